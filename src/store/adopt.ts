@@ -1,0 +1,95 @@
+import { createFile, listIfPresent, makeFolders, readFile, removeAll, unless } from './disk-files.ts'
+import { recoverFiles } from './file-transaction.ts'
+import { acquireLease } from './lease.ts'
+import type { Link } from './link.ts'
+import { readRun } from './manifest.ts'
+import { ADOPTED_STORE, LOCAL_SCOPES, LOCAL_STORE, type Project } from './project.ts'
+import { shownRef, storedRef } from './ref-names.ts'
+import type { State } from './state.ts'
+import { Store } from './store.ts'
+import { type Transaction, transact } from './transaction.ts'
+import { recordReversible, type UndoStep, UndoStepSchema } from './undo.ts'
+
+/**
+ * Moves the runs of a `.tea-store` in the project into the main store.
+ *
+ * If the main store is new, the project has only just become a repository, and everything carries over. Otherwise the
+ * runs were made where the main store could not be written, as in an agent's sandbox. Then they count as imported:
+ * they can be read and their changes undone, but they publish nothing and no verdict rests on them.
+ */
+export async function adoptLocalStore(project: Project): Promise<void> {
+  const { disk } = project.store.host
+  const [localPath, adoptedPath] = [`${project.root}/${LOCAL_STORE}`, `${project.root}/${ADOPTED_STORE}`]
+  const withStoreAt = async (path: string, use: (store: Store) => Promise<unknown>) => {
+    const store = new Store(path, project.store.host)
+    await use(store).finally(() => store.close())
+  }
+  await withStoreAt(localPath, (store) => recoverFiles({ ...project, store, scopes: LOCAL_SCOPES }))
+  const lease = await acquireLease(project)
+  try {
+    while (disk.lstat(adoptedPath) || disk.lstat(localPath)) {
+      // Once it is renamed, no writer can commit to it, so nothing that was acknowledged can be missed.
+      if (!disk.lstat(adoptedPath)) disk.rename(localPath, adoptedPath)
+      await withStoreAt(adoptedPath, (local) =>
+        transact(project.store, (transaction) => copyRuns(project, transaction, local)),
+      )
+      const discarded = `${project.root}/.tea-staged-store`
+      removeAll(disk, discarded)
+      disk.rename(adoptedPath, discarded)
+      removeAll(disk, discarded)
+    }
+  } finally {
+    lease.release()
+  }
+}
+
+async function copyRuns(project: Project, transaction: Transaction, local: Store): Promise<void> {
+  const from = local.state
+  await transaction.copyClosure(from.objects, from.roots)
+  copyVault(local, project.store)
+  await transaction.commit('adopt', (state) => {
+    const isWhole = state.number === 0
+    const summaries = [...from.history()].reverse().filter(({ run }) => !state.summaryOf(run.hash))
+    if (summaries.length === 0) return
+    for (const { run, origin } of summaries) {
+      state.addRun(readRun(from.objects, run.hash), isWhole ? origin : 'imported', project.scopes.workspace)
+    }
+    const rescoped = (stored: string) => storedRef(project.scopes, shownRef(stored))
+    for (const [stored, link] of from.refs.entries()) {
+      const name = shownRef(stored)
+      const isNewTag = name.startsWith('tags/') && !state.refs.get(stored)
+      if (name !== 'undo' && (isWhole || isNewTag || name === 'latest')) state.refs.set(rescoped(stored), link)
+    }
+    if (isWhole) for (const [hash, record] of from.tombstones.entries()) state.tombstones.set(hash, record)
+    for (const step of undoSteps(from).filter(({ refs }) => isWhole || refs.length === 0)) {
+      // Each ref is put back for a moment, so that the step records the same move under its new name.
+      const moveAll = (side: 'before' | 'after') =>
+        Object.fromEntries(step.refs.map((ref) => [rescoped(ref.name), ref[side]]))
+      for (const [name, link] of Object.entries(moveAll('before'))) {
+        if (link) state.refs.set(name, link)
+        else state.refs.delete(name)
+      }
+      recordReversible(project, transaction, state, { ...step, refs: moveAll('after') })
+    }
+  })
+}
+
+/** Oldest first. */
+function undoSteps(state: State): UndoStep[] {
+  const steps: UndoStep[] = []
+  let link: Link | null | undefined = state.refs.get(storedRef(LOCAL_SCOPES, 'undo'))
+  for (; link; link = steps.at(-1)?.previous) steps.push(state.objects.readNode(UndoStepSchema, link))
+  return steps.reverse()
+}
+
+function copyVault(from: Store, to: Store): void {
+  const { disk } = to.host
+  const names = listIfPresent(disk, `${from.path}/vault`)
+  if (names.length === 0) return
+  makeFolders(disk, `${to.path}/vault`, { permissions: 0o700, sync: true })
+  for (const name of names) {
+    const bytes = readFile(disk, `${from.path}/vault/${name}`)
+    unless(['EEXIST'], () => createFile(disk, `${to.path}/vault/${name}`, [bytes], { permissions: 0o600, sync: true }))
+  }
+  disk.syncFolder(`${to.path}/vault`)
+}

@@ -1,0 +1,184 @@
+import { isCredentialFile } from './credential-files.ts'
+import { declaredOutputs } from './declared-outputs.ts'
+import { type Disk, type FileStat, isFile, isFolder, isSymlink } from './disk.ts'
+import { readAt, readChunks, unless } from './disk-files.ts'
+import { readRevision } from './git.ts'
+import { Link } from './link.ts'
+import { type Listing, listProject } from './listing.ts'
+import { childPath } from './names.ts'
+import type { ObjectWriter } from './objects.ts'
+import { LARGE_OBJECT_BYTES } from './pack.ts'
+import type { Project } from './project.ts'
+import { isOwnName, relativeInside } from './project-paths.ts'
+import { repositoryAt } from './repository.ts'
+import { StatCache } from './stat-cache.ts'
+import { Transaction } from './transaction.ts'
+import { type DirectoryEntry, type Entry, putTree, type Tree, WITHHELD } from './tree.ts'
+
+export const DEFAULT_EVIDENCE_FOLDER = '.tea-runs'
+
+export interface FreezeOptions {
+  /** Project-relative files and folders that are frozen even if they are ignored. */
+  declared?: string[]
+  /** Project-relative files and folders to leave out, besides stores, evidence folders and declared outputs. */
+  omit?: string[]
+  /** Reads every file. Use it after an agent ran, because an agent could have written the stat cache. */
+  distrustCache?: boolean
+  /** Called for each file, link and nested repository, for checks that compare with state held in memory. */
+  onFile?: (path: string, entry: Entry, stat: FileStat) => void
+}
+
+export interface Frozen {
+  tree: Link
+  fileCount: number
+  sizeBytes: number
+  /** Credential files, which are named but not kept. */
+  withheld: string[]
+}
+
+/** Stores the project as a tree. With a `Scratch` as the writer it only works out the tree's address. */
+export async function freezeProject(
+  project: Project,
+  writer: ObjectWriter,
+  options: FreezeOptions = {},
+): Promise<Frozen> {
+  const store = relativeInside(project.root, project.store.path)
+  const omit = [
+    DEFAULT_EVIDENCE_FOLDER,
+    ...declaredOutputs(project),
+    ...(options.omit ?? []),
+    ...(store ? [store] : []),
+  ]
+  const listing = listProject(project, options.declared ?? [], omit)
+  // Git lists on another core meanwhile. Its failure is thrown by the await below.
+  listing.catch(() => {})
+  const cache = new StatCache(project)
+  const freezer = new Freezer(project, writer, cache, options)
+  const { entry } = await freezer.freezeFolder('', await listing)
+  if (writer instanceof Transaction) writer.afterCommit(() => cache.save())
+  return {
+    tree: entry.link,
+    sizeBytes: entry.sizeBytes,
+    fileCount: freezer.fileCount,
+    withheld: freezer.withheld.sort(),
+  }
+}
+
+interface FrozenFolder {
+  entry: DirectoryEntry
+  /** Git shows no empty folder, and neither does a snapshot. */
+  isEmpty: boolean
+  isUnchanged: boolean
+}
+
+class Freezer {
+  fileCount = 0
+  readonly withheld: string[] = []
+  readonly #project: Project
+  readonly #disk: Disk
+  readonly #writer: ObjectWriter
+  readonly #cache: StatCache
+  readonly #options: FreezeOptions
+  readonly #buffer = Buffer.allocUnsafeSlow(LARGE_OBJECT_BYTES + 1)
+
+  constructor(project: Project, writer: ObjectWriter, cache: StatCache, options: FreezeOptions) {
+    this.#project = project
+    this.#disk = project.store.host.disk
+    this.#writer = writer
+    this.#cache = cache
+    this.#options = options
+  }
+
+  async freezeFolder(folder: string, listing: Listing): Promise<FrozenFolder> {
+    const tree: Tree = new Map()
+    let isUnchanged = true
+    for (const [name, below] of listing) {
+      if (isOwnName(name)) continue
+      const path = childPath(folder, name)
+      // Folders are checked too: Git still lists tracked files under a folder that has since become a link.
+      const stat = this.#disk.lstat(this.#absolute(path))
+      if (!stat) continue
+      if (below && isFolder(stat)) {
+        const child = await this.freezeFolder(path, below)
+        if (child.isEmpty) continue
+        tree.set(name, child.entry)
+        isUnchanged &&= child.isUnchanged
+        continue
+      }
+      const cached = this.#fromCache(path, stat)
+      const entry = cached ?? this.#freezeSmall(path, stat) ?? (await this.#freezeOther(path, stat))
+      if (!entry) continue
+      tree.set(name, entry)
+      isUnchanged &&= cached !== undefined
+      this.#note(path, entry, stat)
+      if (this.#writer.needsDrain) await this.#writer.drain()
+    }
+    const isEmpty = tree.size === 0 && folder !== ''
+    const known = isUnchanged && !isEmpty ? this.#cache.folder(folder, tree.size) : undefined
+    const entry = known
+      ? { kind: 'directory' as const, sizeBytes: known.sizeBytes, link: new Link('node', known.hash) }
+      : putTree(isEmpty ? { put: Link.of } : this.#writer, tree)
+    if (!isEmpty) this.#cache.noteFolder(folder, tree.size, entry.link.hash, entry.sizeBytes)
+    return { entry, isEmpty, isUnchanged: known !== undefined }
+  }
+
+  #note(path: string, entry: Entry, stat: FileStat): void {
+    this.fileCount++
+    if (entry.kind === 'withheld') this.withheld.push(path)
+    if (entry.kind !== 'repository') this.#cache.noteFile(path, stat, entry.link?.hash ?? null)
+    this.#options.onFile?.(path, entry, stat)
+  }
+
+  #fromCache(path: string, stat: FileStat): Entry | undefined {
+    const hash = this.#options.distrustCache ? undefined : this.#cache.file(path, stat)
+    if (hash === undefined) return undefined
+    return hash === null ? WITHHELD : { kind: kindOf(stat), sizeBytes: stat.size, link: new Link('raw', hash) }
+  }
+
+  /** The common case, kept synchronous. Undefined for anything else, and for a file that is changing. */
+  #freezeSmall(path: string, stat: FileStat): Entry | undefined {
+    if (!isFile(stat) || stat.size > LARGE_OBJECT_BYTES) return undefined
+    const file = unless(['ENOENT', 'EACCES'], () => this.#disk.open(this.#absolute(path), 'read'))
+    if (file === undefined) return undefined
+    let bytes: Buffer
+    try {
+      // Asking for one byte more shows in a single call whether the file has grown.
+      const into = this.#buffer.subarray(0, stat.size + 1)
+      const count = this.#disk.read(file, into, 0)
+      bytes = count === stat.size ? into.subarray(0, count) : readAt(this.#disk, file, this.#buffer, 0)
+    } finally {
+      this.#disk.close(file)
+    }
+    if (bytes.length > LARGE_OBJECT_BYTES) return undefined
+    if (isCredentialFile(path, bytes)) return WITHHELD
+    return { kind: kindOf(stat), sizeBytes: bytes.length, link: this.#writer.put(bytes) }
+  }
+
+  /** Undefined for what has vanished, and for sockets, pipes and devices, which Git leaves out too. */
+  async #freezeOther(path: string, stat: FileStat): Promise<Entry | undefined> {
+    const absolute = this.#absolute(path)
+    if (!this.#disk.lstat(absolute)) return undefined
+    if (isSymlink(stat)) {
+      const target = this.#disk.readLink(absolute)
+      return { kind: 'symlink', sizeBytes: target.length, link: this.#writer.put(target) }
+    }
+    if (isFolder(stat)) {
+      const repository = repositoryAt(this.#disk, absolute)
+      if (!repository) return undefined
+      const revision = (await readRevision({ root: absolute, env: this.#project.env, repository })) ?? ''
+      return { kind: 'repository', sizeBytes: revision.length, link: this.#writer.put(revision) }
+    }
+    if (!isFile(stat)) return undefined
+    if (isCredentialFile(path)) return WITHHELD
+    return { kind: kindOf(stat), ...(await this.#writer.putChunks(() => readChunks(this.#disk, absolute))) }
+  }
+
+  #absolute(path: string): string {
+    return `${this.#project.root}/${path}`
+  }
+}
+
+export function kindOf(stat: Pick<FileStat, 'mode'>): 'file' | 'executable' | 'symlink' {
+  if (isSymlink(stat)) return 'symlink'
+  return stat.mode & 0o100 ? 'executable' : 'file'
+}

@@ -1,0 +1,56 @@
+import { hash as digest } from 'node:crypto'
+
+/** A SHA-256 digest as 64 lower-case hex digits. In a stored node, a bare hash is a weak link. */
+export type Hash = string
+
+/** `raw` objects are plain bytes; `node` objects are DAG-CBOR and may link to others. */
+export type Codec = 'raw' | 'node'
+
+const CID_PREFIXES = { raw: '01551220', node: '01711220' } as const
+
+/** A strong link to an object: a CIDv1, kept as hex because that is cheap to compare and to use as a key. */
+export class Link {
+  readonly codec: Codec
+  readonly hash: Hash
+
+  constructor(codec: Codec, hash: Hash) {
+    this.codec = codec
+    this.hash = hash
+  }
+
+  static of(bytes: Uint8Array | string, codec: Codec = 'raw'): Link {
+    return new Link(codec, sha256(bytes))
+  }
+
+  /** Reads a binary CID. Returns undefined for any version, codec or hash function that the store does not use. */
+  static fromCidBytes(bytes: Uint8Array): Link | undefined {
+    const hex = asBuffer(bytes).toString('hex')
+    if (hex.length !== 72) return undefined
+    if (hex.startsWith(CID_PREFIXES.raw)) return new Link('raw', hex.slice(8))
+    if (hex.startsWith(CID_PREFIXES.node)) return new Link('node', hex.slice(8))
+    return undefined
+  }
+
+  /** The binary CID, as hex. */
+  get cidHex(): string {
+    return CID_PREFIXES[this.codec] + this.hash
+  }
+
+  toJSON(): Hash {
+    return this.hash
+  }
+}
+
+export function sha256(bytes: Uint8Array | string): Hash {
+  return digest('sha256', bytes, 'hex')
+}
+
+/** The digits of an id that are shown to people. */
+export function shortId(hash: Hash): string {
+  return hash.slice(0, 12)
+}
+
+/** A view of the same memory, with Buffer's methods. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength)
+}

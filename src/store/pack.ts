@@ -1,0 +1,144 @@
+import type { Disk } from './disk.ts'
+import { readFrame, seekFrame } from './frame.ts'
+import type { Hash } from './link.ts'
+import { type Location, PackIndex } from './pack-index.ts'
+
+export const PACK_HEADER = Buffer.from('TEAPACK1')
+
+/** One copy of an object. Its chunks end early if a frame is damaged; the caller checks the hash. */
+export interface Copy {
+  sizeBytes: number
+  chunks(): Iterable<Buffer>
+}
+
+export interface ObjectSource {
+  copies(hash: Hash, digest: Buffer): Copy[]
+}
+
+interface InflatedFrame {
+  plain: Buffer
+  sizeBytes: number
+}
+
+/** The most recently used frames of all packs, since neighbours in a tree are neighbours in a pack. */
+export class FrameCache {
+  static readonly #LIMIT_BYTES = 48 << 20
+  readonly #frames = new Map<string, InflatedFrame>()
+  #heldBytes = 0
+
+  get(key: string): InflatedFrame | undefined {
+    const frame = this.#frames.get(key)
+    if (frame && this.#frames.delete(key)) this.#frames.set(key, frame)
+    return frame
+  }
+
+  set(key: string, frame: InflatedFrame): void {
+    this.#frames.set(key, frame)
+    this.#heldBytes += frame.plain.length
+    for (const [oldKey, old] of this.#frames) {
+      if (this.#heldBytes <= FrameCache.#LIMIT_BYTES) break
+      this.#frames.delete(oldKey)
+      this.#heldBytes -= old.plain.length
+    }
+  }
+}
+
+/** An open, finished pack. It stays readable after a merge removes its name, because the file is held open. */
+export class Pack implements ObjectSource {
+  readonly name: string
+  readonly file: number
+  readonly sizeBytes: number
+  /** Undefined if its footer is damaged. */
+  readonly index: PackIndex | undefined
+  readonly #disk: Disk
+  readonly #cache: FrameCache
+  #scanned: Map<Hash, Location[]> | undefined
+
+  constructor(disk: Disk, folder: string, name: string, cache: FrameCache) {
+    this.name = name
+    this.#disk = disk
+    this.#cache = cache
+    this.file = disk.open(`${folder}/${name}`, 'read')
+    try {
+      this.sizeBytes = disk.size(this.file)
+      this.index = PackIndex.open(disk, this.file, this.sizeBytes)
+    } catch (error) {
+      disk.close(this.file)
+      throw error
+    }
+  }
+
+  copies(hash: Hash, digest: Buffer): Copy[] {
+    const locations = this.index?.find(digest) ?? this.#scannedByHash().get(hash) ?? []
+    return locations.map((location) => ({ sizeBytes: location.sizeBytes, chunks: () => this.chunks(location) }))
+  }
+
+  /** Every object, from the index or, if that is damaged, from the frames. */
+  locations(): Location[] {
+    return this.index?.all() ?? this.scan()
+  }
+
+  *chunks(location: Location): Generator<Buffer> {
+    let { frame: position, offset, sizeBytes: left } = location
+    while (left > 0) {
+      const frame = this.#inflate(position, offset === 0 && left > LARGE_OBJECT_BYTES)
+      if (!frame) return
+      const chunk = frame.plain.subarray(offset, offset + left)
+      yield chunk
+      left -= chunk.length
+      position += frame.sizeBytes
+      offset = 0
+    }
+  }
+
+  /** Rebuilds the index from the frames, stepping over damage. */
+  scan(): Location[] {
+    const locations: Location[] = []
+    let unbroken: { position: number; plainBytes: number }[] = []
+    let position: number | undefined = PACK_HEADER.length
+    while (position !== undefined) {
+      const frame = readFrame(this.#disk, this.file, position)
+      if (!frame) {
+        unbroken = []
+        position = seekFrame(this.#disk, this.file, position)
+        continue
+      }
+      unbroken.push({ position, plainBytes: frame.plainBytes })
+      for (const { hash, sizeBytes, end } of frame.objects()) {
+        let offset = end - sizeBytes
+        let first = unbroken.length - 1
+        while (offset < 0 && first > 0) offset += unbroken[--first]?.plainBytes ?? 0
+        if (offset >= 0) locations.push({ hash, sizeBytes, offset, frame: unbroken[first]?.position ?? position })
+      }
+      position += frame.sizeBytes
+    }
+    return locations
+  }
+
+  close(): void {
+    this.#disk.close(this.file)
+  }
+
+  #scannedByHash(): Map<Hash, Location[]> {
+    if (this.#scanned) return this.#scanned
+    const scanned = new Map<Hash, Location[]>()
+    for (const location of this.scan()) scanned.set(location.hash, [...(scanned.get(location.hash) ?? []), location])
+    this.#scanned = scanned
+    return scanned
+  }
+
+  #inflate(position: number, isPassingThrough: boolean): InflatedFrame | undefined {
+    const key = `${position}:${this.name}`
+    const cached = this.#cache.get(key)
+    if (cached) return cached
+    const frame = readFrame(this.#disk, this.file, position)
+    const plain = frame?.plain()
+    if (!frame || !plain) return undefined
+    const inflated = { plain, sizeBytes: frame.sizeBytes }
+    if (!isPassingThrough) this.#cache.set(key, inflated)
+    return inflated
+  }
+}
+
+/** Above this size an object is streamed, never held whole, and its frames are not worth caching. */
+export const LARGE_OBJECT_BYTES = 8 << 20

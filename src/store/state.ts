@@ -1,0 +1,97 @@
+import * as v from 'valibot'
+import type { Hash, Link } from './link.ts'
+import { type Origin, type Run, type RunSummary, RunSummarySchema, runLink } from './manifest.ts'
+import { LinkSchema } from './node.ts'
+import { ObjectReader, type ObjectWriter } from './objects.ts'
+import type { LogEntry, Operation } from './operation-log.ts'
+import type { ObjectSource } from './pack.ts'
+import { PagedMap } from './paged-map.ts'
+
+/** The store as of one operation. The state that `Transaction.commit` hands out may be changed; no other should be. */
+export class State {
+  /** Undefined in an empty store. */
+  readonly entry: LogEntry | undefined
+  readonly objects: ObjectReader
+  /** From a stored ref name (see `ref-names.ts`) to any node. */
+  readonly refs: PagedMap<Link>
+  /** From the hash of a purged file to the record of who purged it, when and why. */
+  readonly tombstones: PagedMap<Link>
+  /** From a place in time to a run. */
+  readonly #history: PagedMap<RunSummary>
+  /** From a run's id to its key in the history. */
+  readonly #runs: PagedMap<string>
+  #added = 0
+
+  constructor(entry: LogEntry | undefined, sources: () => readonly ObjectSource[]) {
+    const operation = entry?.operation
+    const pages = new ObjectReader(sources)
+    this.entry = entry
+    this.refs = new PagedMap(pages, operation?.refs ?? null, LinkSchema)
+    this.tombstones = new PagedMap(pages, operation?.tombstones ?? null, LinkSchema)
+    this.#history = new PagedMap(pages, operation?.history ?? null, RunSummarySchema)
+    this.#runs = new PagedMap(pages, operation?.runs ?? null, v.string())
+    this.objects = new ObjectReader(sources, (hash) => this.tombstones.get(hash) !== undefined)
+  }
+
+  get number(): number {
+    return this.entry?.operation.number ?? 0
+  }
+
+  get epoch(): number {
+    return this.entry?.operation.epoch ?? 0
+  }
+
+  get packs(): readonly string[] {
+    return this.entry?.operation.packs ?? []
+  }
+
+  /** What `gc` and `fsck` walk from. */
+  get roots(): Link[] {
+    return this.entry ? rootsOf(this.entry.operation) : []
+  }
+
+  /** Newest first. */
+  *history(): Generator<RunSummary> {
+    for (const [, summary] of this.#history.entries('', 'descending')) yield summary
+  }
+
+  summaryOf(id: Hash): RunSummary | undefined {
+    const place = this.#runs.get(id)
+    return place === undefined ? undefined : this.#history.get(place)
+  }
+
+  *runIds(prefix = ''): Generator<Hash> {
+    for (const [id] of this.#runs.entries(prefix)) yield id
+  }
+
+  /** Lists a run, or changes where a listed one is said to come from. */
+  addRun(run: Run, origin: Origin, workspace: string): void {
+    const { id, kind, key, status, outcome, time } = run
+    const order = [this.number + 1, this.#added++].map((count) => count.toString(36).padStart(6, '0')).join('')
+    const place = this.#runs.get(id) ?? `${time}/${order}`
+    this.#runs.set(id, place)
+    this.#history.set(place, { run: runLink(id), kind, key, status, outcome, time, origin, workspace })
+  }
+
+  removeRun(id: Hash): void {
+    const place = this.#runs.get(id)
+    if (place === undefined) return
+    this.#runs.delete(id)
+    this.#history.delete(place)
+  }
+
+  save(writer: Pick<ObjectWriter, 'put'>): Roots {
+    return {
+      refs: this.refs.save(writer),
+      history: this.#history.save(writer),
+      runs: this.#runs.save(writer),
+      tombstones: this.tombstones.save(writer),
+    }
+  }
+}
+
+type Roots = Pick<Operation, 'refs' | 'history' | 'runs' | 'tombstones'>
+
+export function rootsOf({ refs, history, runs, tombstones }: Roots): Link[] {
+  return [refs, history, runs, tombstones].filter((root) => root !== null)
+}

@@ -1,0 +1,210 @@
+import { createHash } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { bestEffort } from './disk-files.ts'
+import { type Codec, type Hash, Link } from './link.ts'
+import { mergePacks } from './merge.ts'
+import { hashChunks, ObjectError, ObjectReader, type ObjectWriter } from './objects.ts'
+import type { Operation } from './operation-log.ts'
+import type { ObjectSource, Pack } from './pack.ts'
+import { type Compression, PackWriter } from './pack-writer.ts'
+import { rootsOf, State } from './state.ts'
+import type { Store } from './store.ts'
+
+/** What an operation does besides changing refs and runs. */
+export interface OperationDraft {
+  subject: string
+  /** The packs that stay live. The transaction's own are added to these. */
+  packs: string[]
+  /** Set when a pack is left out and not all its objects are kept. */
+  dropsObjects: boolean
+}
+
+/**
+ * Runs `work` with a transaction, and removes whatever it wrote and did not commit.
+ * Packs are merged afterwards if they have become many.
+ */
+export async function transact<T>(store: Store, work: (transaction: Transaction) => Promise<T>): Promise<T> {
+  const transaction = new Transaction(store)
+  let result: T
+  try {
+    result = await work(transaction)
+  } finally {
+    await transaction.close()
+  }
+  mergePacks(store)
+  return result
+}
+
+/** New objects, and the operations that make them part of the store. It may commit more than once. */
+export class Transaction implements ObjectWriter {
+  readonly store: Store
+  /** Reads the store and this transaction's own objects. */
+  readonly objects: ObjectReader
+  /** The epoch at which the objects that this transaction found, and so did not write, were known to be there. */
+  readonly epoch: number
+  readonly #compression: Compression | undefined
+  readonly #releasePacks: () => void
+  readonly #live = this.#reader('live')
+  #writer: PackWriter
+  /** Durable, but in no operation yet. */
+  #finished: Pack[] = []
+  readonly #afterCommit: (() => void)[] = []
+
+  constructor(store: Store, compression?: Compression) {
+    store.create()
+    this.store = store
+    this.epoch = store.refresh().epoch
+    this.#compression = compression
+    this.#writer = new PackWriter(store.host, store.packFolder, compression)
+    this.#releasePacks = store.holdPacks()
+    this.objects = this.#reader('replaced')
+  }
+
+  get needsDrain(): boolean {
+    return this.#writer.needsDrain
+  }
+
+  drain(): Promise<void> {
+    return this.#writer.drain()
+  }
+
+  put(content: Uint8Array | string, codec: Codec = 'raw'): Link {
+    const bytes = typeof content === 'string' ? Buffer.from(content) : content
+    const link = Link.of(bytes, codec)
+    if (this.#needs(link.hash)) this.#writer.add(link.hash, bytes)
+    return link
+  }
+
+  async putChunks(open: () => Iterable<Uint8Array>): Promise<{ link: Link; sizeBytes: number }> {
+    const first = hashChunks(open())
+    if (!this.#needs(first.link.hash)) return first
+    // The source may change between the two passes, so the stored bytes are hashed for themselves.
+    const hasher = createHash('sha256')
+    const stored = { ...first, sizeBytes: 0 }
+    function* hashed() {
+      for (const chunk of open()) {
+        hasher.update(chunk)
+        stored.sizeBytes += chunk.length
+        yield chunk
+      }
+      stored.link = new Link('raw', hasher.digest('hex'))
+    }
+    await this.#writer.addChunks(hashed(), () => stored.link.hash)
+    return stored
+  }
+
+  /** Writes an object into this transaction's pack, even if the store has it. `from` checks its hash. */
+  async copy(from: ObjectReader, link: Link): Promise<void> {
+    if (!this.#writer.has(link.hash)) await this.#writer.addChunks(from.stream(link), () => link.hash)
+  }
+
+  /** Copies everything that `roots` link strongly and the store lacks. Purged objects stay out. */
+  async copyClosure(from: ObjectReader, roots: Iterable<Link>): Promise<void> {
+    for (const link of from.walk(roots, (each) => !from.isPurged(each.hash))) {
+      if (this.#needs(link.hash)) await this.copy(from, link)
+    }
+  }
+
+  /** For caches, which may only name durable objects. */
+  afterCommit(action: () => void): void {
+    this.#afterCommit.push(action)
+  }
+
+  /**
+   * Commits one operation. `change` gets the newest state, checks what it expects of it, and changes it.
+   * If another writer commits first, `change` runs again on that writer's state, so it must do nothing else.
+   */
+  async commit<T>(verb: string, change: (state: State, draft: OperationDraft) => T | Promise<T>): Promise<T> {
+    const { store } = this
+    for (let tries = 0; ; tries++) {
+      const head = store.refresh()
+      const state = new State(head.entry, () => this.#sources('replaced'))
+      const draft: OperationDraft = { subject: '', packs: [...head.packs], dropsObjects: false }
+      const result = await change(state, draft)
+      const roots = state.save(this)
+      if (head.epoch !== this.epoch) await this.#reconcile(rootsOf(roots))
+      await this.#finishPack()
+      const operation: Operation = {
+        type: 'operation',
+        number: head.number + 1,
+        parent: head.entry?.id ?? null,
+        time: store.host.now().toISOString(),
+        verb,
+        subject: draft.subject,
+        epoch: head.epoch + (draft.dropsObjects ? 1 : 0),
+        packs: [...draft.packs, ...this.#finished.map((pack) => pack.name)],
+        ...roots,
+      }
+      if (store.refresh() === head && this.#append(operation)) {
+        store.refresh()
+        for (const action of this.#afterCommit.splice(0)) bestEffort(action)
+        return result
+      }
+      await sleep(Math.random() * Math.min(2 ** tries, 50))
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#writer.discard()
+    for (const pack of this.#finished.splice(0)) this.#remove(pack)
+    bestEffort(this.#releasePacks)
+  }
+
+  #append(operation: Operation): boolean {
+    let lostRace = false
+    try {
+      lostRace = this.store.log.append(operation) === undefined
+      return !lostRace
+    } finally {
+      // Even after a failure the log may name these packs, so they are no longer ours to remove.
+      if (!lostRace) for (const pack of this.#finished.splice(0)) bestEffort(() => pack.close())
+    }
+  }
+
+  #needs(hash: Hash): boolean {
+    if (this.#writer.has(hash) || this.objects.isPurged(hash)) return false
+    return !this.#live.has(hash)
+  }
+
+  #reader(include: 'live' | 'replaced'): ObjectReader {
+    return new ObjectReader(
+      () => this.#sources(include),
+      (hash) => this.store.objects.isPurged(hash),
+    )
+  }
+
+  #sources(include: 'live' | 'replaced'): ObjectSource[] {
+    return [this.#writer, ...this.#finished, ...this.store.packs(include)]
+  }
+
+  /** Objects were dropped since this began: saves those it relies on, and drops any that were purged meanwhile. */
+  async #reconcile(roots: Link[]): Promise<void> {
+    await this.#finishPack()
+    const isPurged = ({ hash }: { hash: Hash }) => this.objects.isPurged(hash)
+    for (const pack of this.#finished.filter((each) => each.locations().some(isPurged))) {
+      for (const location of pack.locations()) {
+        if (!isPurged(location)) await this.copy(this.objects, new Link('raw', location.hash))
+      }
+      this.#finished = this.#finished.filter((each) => each !== pack)
+      this.#remove(pack)
+    }
+    // The live packs hold everything below each of their nodes that was reachable, so the walk stops there.
+    const stored = new ObjectReader(() => this.store.packs())
+    for (const link of this.objects.walk(roots, (each) => !isPurged(each) && !stored.has(each.hash))) {
+      if (!this.objects.has(link.hash)) throw new ObjectError(link.hash, 'missing')
+      if (this.#needs(link.hash)) await this.copy(this.objects, link)
+    }
+  }
+
+  async #finishPack(): Promise<void> {
+    if (this.#writer.isEmpty) return
+    await this.#writer.finish()
+    this.#finished.push(this.store.openPack(this.#writer.name))
+    this.#writer = new PackWriter(this.store.host, this.store.packFolder, this.#compression)
+  }
+
+  #remove(pack: Pack): void {
+    bestEffort(() => pack.close())
+    bestEffort(() => this.store.host.disk.remove(`${this.store.packFolder}/${pack.name}`))
+  }
+}

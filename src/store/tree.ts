@@ -1,0 +1,118 @@
+import { Link } from './link.ts'
+import { childPath, nameFromBytes, nameToBytes } from './names.ts'
+import { decodeNode, malformed, type NodeValue } from './node.ts'
+import { type ObjectReader, type ObjectWriter, putNode } from './objects.ts'
+
+/** The position in this list is the number that is stored. */
+export const ENTRY_KINDS = ['file', 'executable', 'symlink', 'directory', 'repository', 'withheld'] as const
+export type EntryKind = (typeof ENTRY_KINDS)[number]
+
+/**
+ * A symlink's object is its target, and a nested repository's is the text of its commit id. A directory's size is that
+ * of all below it. A withheld file has a name and nothing else.
+ */
+export type Entry =
+  | { kind: Exclude<EntryKind, 'withheld'>; sizeBytes: number; link: Link }
+  | { kind: 'withheld'; sizeBytes: 0; link: null }
+
+/** Entries by name. One that has been read is in the byte order of its names. */
+export type Tree = Map<string, Entry>
+
+export const WITHHELD: Entry = { kind: 'withheld', sizeBytes: 0, link: null }
+
+export type FileEntry = Entry & { kind: 'file' | 'executable' }
+export type DirectoryEntry = Entry & { kind: 'directory' }
+
+export function isFileEntry(entry: Entry | undefined): entry is FileEntry {
+  return entry?.kind === 'file' || entry?.kind === 'executable'
+}
+
+export function putTree(writer: Pick<ObjectWriter, 'put'>, tree: Tree): DirectoryEntry {
+  const rows: [Buffer, number, number, Link | null][] = []
+  let sizeBytes = 0
+  for (const [name, entry] of tree) {
+    if (!isValidName(name)) throw new TypeError(`A tree cannot hold the name ${JSON.stringify(name)}.`)
+    rows.push([nameToBytes(name), ENTRY_KINDS.indexOf(entry.kind), entry.sizeBytes, entry.link])
+    sizeBytes += entry.sizeBytes
+  }
+  rows.sort((a, b) => Buffer.compare(a[0], b[0]))
+  return { kind: 'directory', sizeBytes, link: putNode(writer, rows) }
+}
+
+/** Stores a tree of files given by path: as content, or as entries that are already stored. */
+export function putFiles(
+  writer: Pick<ObjectWriter, 'put'>,
+  files: Iterable<readonly [string, Uint8Array | string | Entry]>,
+): DirectoryEntry {
+  const tree: Tree = new Map()
+  const folders = new Map<string, [string, Uint8Array | string | Entry][]>()
+  for (const [path, content] of files) {
+    const slash = path.indexOf('/')
+    if (slash >= 0) {
+      const name = path.slice(0, slash)
+      const below = folders.get(name) ?? []
+      below.push([path.slice(slash + 1), content])
+      folders.set(name, below)
+    } else if (typeof content === 'string' || content instanceof Uint8Array) {
+      tree.set(path, { kind: 'file', sizeBytes: Buffer.byteLength(content), link: writer.put(content) })
+    } else {
+      tree.set(path, content)
+    }
+  }
+  for (const [name, below] of folders) tree.set(name, putFiles(writer, below))
+  return putTree(writer, tree)
+}
+
+export function readTree(objects: ObjectReader, link: Link): Tree {
+  const rows = decodeNode(objects.read(link))
+  if (!Array.isArray(rows)) throw malformed('a tree is not a list')
+  const tree: Tree = new Map()
+  let previous: Uint8Array = Buffer.alloc(0)
+  for (const row of rows as NodeValue[]) {
+    const [bytes, code, sizeBytes, target] = Array.isArray(row) && row.length === 4 ? (row as NodeValue[]) : []
+    if (!(bytes instanceof Uint8Array) || Buffer.compare(previous, bytes) >= 0) throw malformed('a tree is not sorted')
+    const name = nameFromBytes(bytes)
+    if (!isValidName(name)) throw malformed(`a tree holds the name ${JSON.stringify(name)}`)
+    const kind = typeof code === 'number' ? ENTRY_KINDS[code] : undefined
+    const fits = target instanceof Link && (target.codec === 'node') === (kind === 'directory')
+    if (kind === 'withheld' && target === null) tree.set(name, WITHHELD)
+    else if (kind && kind !== 'withheld' && fits && typeof sizeBytes === 'number') {
+      tree.set(name, { kind, sizeBytes, link: target })
+    } else throw malformed(`the tree entry ${JSON.stringify(name)} is not valid`)
+    previous = bytes
+  }
+  return tree
+}
+
+/** The entry at `path` below a tree. The empty path is the tree itself. Symbolic links are not followed. */
+export function findEntry(objects: ObjectReader, root: Link, path: string): Entry | undefined {
+  let entry: Entry | undefined = { kind: 'directory', sizeBytes: 0, link: root }
+  for (const name of path.split('/').filter(Boolean)) {
+    entry = entry?.kind === 'directory' ? readTree(objects, entry.link).get(name) : undefined
+  }
+  return entry
+}
+
+/** The bytes of the file at `path` below a tree, or undefined if no file is there. */
+export function readTreeFile(objects: ObjectReader, root: Link, path: string): Buffer | undefined {
+  const entry = findEntry(objects, root, path)
+  return isFileEntry(entry) ? objects.read(entry.link) : undefined
+}
+
+/** Every entry below a tree that is not a directory, with its path. `enter` may pass over a directory. */
+export function* walkTree(
+  objects: ObjectReader,
+  root: Link,
+  folder = '',
+  enter: (path: string) => boolean = () => true,
+): Generator<[string, Entry]> {
+  for (const [name, entry] of readTree(objects, root)) {
+    const path = childPath(folder, name)
+    if (entry.kind !== 'directory') yield [path, entry]
+    else if (enter(path)) yield* walkTree(objects, entry.link, path, enter)
+  }
+}
+
+function isValidName(name: string): boolean {
+  return name !== '' && name !== '.' && name !== '..' && !name.includes('/') && !name.includes('\0')
+}
