@@ -1,0 +1,58 @@
+import sade from 'sade'
+import manifest from '../../package.json' with { type: 'json' }
+import { TeaError } from '../errors.ts'
+import { closestOf } from '../suggest.ts'
+import type { Syntax } from './arguments.ts'
+import type { Invocation } from './command.ts'
+import { errorOutcome, printEnvelope } from './outcome.ts'
+import { COMMAND_GROUPS, COMMANDS } from './table.ts'
+import { bold } from './text.ts'
+import { table } from './text-table.ts'
+
+export function printHelp(name: string, syntax: Syntax): number {
+  const summary = COMMANDS.find((entry) => entry.name === name)?.summary ?? ''
+  const program = sade('tea').command(`${name} ${syntax.usage ?? ''}`.trim())
+  program.describe([`${summary}.`, ...(syntax.about ?? [])])
+  for (const [option, { help, short, value, repeats }] of Object.entries(syntax.options)) {
+    // sade splits an option's name at white space, so the value is joined to it with an equals sign.
+    const long = `--${option}${value ? `=<${value}>` : ''}`
+    program.option(short ? `-${short}, ${long}` : long, repeats ? `${help} (may be repeated)` : help)
+  }
+  for (const example of syntax.examples) program.example(example)
+  program.help(name)
+  return 0
+}
+
+/** Handles a command line that names no command: the overview, the version, `help COMMAND`, or a mistake. */
+export async function runWithoutCommand(argv: string[], context: Omit<Invocation, 'argv' | 'name'>): Promise<number> {
+  const [first = '--help', ...rest] = argv
+  const wanted = first === 'help' ? COMMANDS.find(({ name }) => name === rest.join(' ')) : undefined
+  if (wanted) return (await wanted.load()).default.main({ ...context, name: wanted.name, argv: ['--help'] })
+  if (['--version', '-v', '-V', 'version'].includes(first)) context.terminal.print(`tea ${manifest.version}`)
+  else if (['--help', '-h'].includes(first) || argv.join() === 'help') context.terminal.print(overview())
+  else {
+    const word = (first === 'help' ? rest[0] : argv.find((each) => !each.startsWith('-'))) ?? first
+    const names = COMMANDS.map(({ name }) => name)
+    const guess = names.find((name) => name.startsWith(word)) ?? closestOf(word, names)
+    const hint = guess ? `Did you mean \`tea ${guess}\`?` : '`tea --help` lists the commands.'
+    const error = new TeaError('USAGE', `Unknown command ${JSON.stringify(word)}.`, { hint })
+    if (!argv.includes('--json')) throw error
+    printEnvelope(context.terminal, 'tea', errorOutcome(error), performance.now())
+    return 2
+  }
+  return 0
+}
+
+function overview(): string {
+  const width = Math.max(...COMMANDS.map(({ name }) => name.length))
+  const groups = Object.entries(COMMAND_GROUPS).map(([title, entries]) => {
+    return `${bold(title)}\n${table(entries.map(({ name, summary }) => [`  ${name.padEnd(width)}`, summary]))}`
+  })
+  return [
+    'Keep the evidence of what coding agents do, and derive their verdicts again.',
+    `${bold('Usage')}\n  tea <command> [options]`,
+    ...groups,
+    `${bold('Example')}\n  tea trace --agent builtin --target docs/stories/1.1.story.md`,
+    'Run `tea <command> --help` for its options.',
+  ].join('\n\n')
+}
