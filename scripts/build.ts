@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { build } from 'esbuild'
+import { build, transform } from 'esbuild'
 import manifest from '../package.json' with { type: 'json' }
 
 const EXECUTABLES = { tea: [], 'tea-trace': ['trace'], 'tea-framework': ['framework'], tavo: ['tavo'] }
@@ -16,10 +16,10 @@ const sources = readdirSync('src', { recursive: true, withFileTypes: true })
 const buildId = createHash('sha256').update(JSON.stringify(manifest))
 for (const path of sources) buildId.update(readFileSync(path))
 
-// A file named `NAME.entry.ts` runs as a process or a thread of its own, from dist/NAME.js.
+// A file named `NAME.entry.ts` runs as a process or a thread of its own, from dist/NAME.js. It cannot use top-level await.
 const entries = sources.filter((path) => path.endsWith('.entry.ts')).map((path) => [basename(path, '.entry.ts'), path])
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: { cli: 'src/cli.ts', index: 'src/index.ts', ...Object.fromEntries(entries) },
   outdir: 'dist',
   bundle: true,
@@ -30,17 +30,34 @@ const { outputFiles } = await build({
   mainFields: ['module', 'main'],
   external: EXTERNAL,
   define: { BUILD_ID: JSON.stringify(buildId.digest('hex')) },
-  banner: {
-    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-  },
   write: false,
+  metafile: true,
   logLevel: 'warning',
 })
 
-mkdirSync('dist', { recursive: true })
-for (const name of readdirSync('dist')) if (name.endsWith('.js')) rmSync(join('dist', name))
-for (const { path, contents } of outputFiles) writeFileSync(path, contents)
-for (const [name, words] of Object.entries(EXECUTABLES)) {
-  const script = `#!/usr/bin/env node\nimport { main } from './cli.js'\nmain([...${JSON.stringify(words)}, ...process.argv.slice(2)])\n`
-  writeFileSync(`dist/${name}.js`, script, { mode: 0o755 })
+// Node starts CommonJS in two thirds of the time, but esbuild only splits ES modules, so each chunk is converted.
+const files = new Map<string, string>()
+const convert = async ({ path, text }: { path: string; text: string }) => {
+  const { code } = await transform(text, {
+    format: 'cjs',
+    platform: 'node',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': '__meta.url' },
+    banner: `'use strict';const __meta = { get url() { return require('node:url').pathToFileURL(__filename).href } };`,
+  })
+  files.set(basename(path), code)
 }
+await Promise.all(outputFiles.map(convert))
+for (const [name, words] of Object.entries(EXECUTABLES)) {
+  const call = `require('./cli.js').main([...${JSON.stringify(words)}, ...process.argv.slice(2)])`
+  files.set(`${name}.js`, `#!/usr/bin/env node\n${call}\n`)
+}
+const exported = metafile.outputs['dist/index.js']?.exports.join(', ')
+files.set('index.mjs', `import library from './index.js'\nexport const { ${exported} } = library\n`)
+files.set('package.json', '{ "type": "commonjs" }\n')
+files.set('types/package.json', '{ "type": "module" }\n')
+
+mkdirSync('dist/types', { recursive: true })
+for (const name of readdirSync('dist')) if (name !== 'types') rmSync(join('dist', name))
+for (const [name, text] of files)
+  writeFileSync(join('dist', name), text, { mode: text.startsWith('#!') ? 0o755 : 0o644 })
