@@ -6,8 +6,8 @@ import { build, transform } from 'esbuild'
 import manifest from '../package.json' with { type: 'json' }
 
 const EXECUTABLES = { tea: [], 'tea-trace': ['trace'], 'tea-framework': ['framework'], tavo: ['tavo'] }
-/** These find native code or WebAssembly beside their own files. */
-const EXTERNAL = ['oxc-parser', 'web-tree-sitter', '@vscode/tree-sitter-wasm']
+/** These find native code, WebAssembly or a compiler beside their own files. */
+const EXTERNAL = ['oxc-parser', 'web-tree-sitter', '@vscode/tree-sitter-wasm', 'jiti']
 
 const sources = readdirSync('src', { recursive: true, withFileTypes: true })
   .filter((entry) => entry.isFile())

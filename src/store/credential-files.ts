@@ -9,6 +9,7 @@ const REGISTRY_SETTINGS = /^\.(npmrc|yarnrc(\.yml)?|pypirc)$/
 const LITERAL_TOKEN = /(_authToken|_auth|_password|npmAuthToken|npmAuthIdent|password)"?\s*[=:]\s*["']?[^\s"'$]/i
 const PRIVATE_KEY = /-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----/
 const KEY_FILE = /\.(pem|key|crt|cer|asc|p8)$/i
+const CHANGED_PATH = /"file"\s*:\s*"([^"]+)"|"([^"]+)"\s*:\s*"[0-9a-f]{64}"/g
 const MAX_KEY_BYTES = 64 << 10
 
 /**
@@ -24,5 +25,11 @@ export function isCredentialFile(path: string, content?: Buffer): boolean {
   if (KEY_FILE.test(name) || content.toString('latin1', 0, 24).includes('-----BEGIN ')) {
     return PRIVATE_KEY.test(content.toString('latin1'))
   }
-  return name.endsWith('.json') && content.includes('"private_key"') && PRIVATE_KEY.test(content.toString('latin1'))
+  if (!name.endsWith('.json')) return false
+  if (content.includes('"private_key"') && PRIVATE_KEY.test(content.toString('latin1'))) return true
+  // A saved change plan or receipt that touches a credential file holds its new text or its plain hash.
+  if (!content.includes('"operations"')) return false
+  return [...content.toString().matchAll(CHANGED_PATH)].some(([, file, hashed]) =>
+    isCredentialFile(file ?? hashed ?? ''),
+  )
 }

@@ -113,6 +113,7 @@ test('withholds credential files, and keeps their templates', async () => {
     deploy: key,
     'tls.pem': `# note\n${key}`,
     '.npmrc': '//host/:_authToken=abc',
+    'plan.json': JSON.stringify({ operations: [{ kind: 'create-file', file: '.env', content: 'A=1' }] }),
     'sa.json': JSON.stringify({ private_key: key }),
   }
   const plain = {
@@ -128,7 +129,7 @@ test('withholds credential files, and keeps their templates', async () => {
       .sort(),
     Object.keys(secret).sort(),
   )
-  assert.equal(Object.keys(kinds).length, 11)
+  assert.equal(Object.keys(kinds).length, 12)
 })
 
 test('odd names, modes, links and large files come back exactly', async () => {
