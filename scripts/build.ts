@@ -41,11 +41,11 @@ const convert = async ({ path, text }: { path: string; text: string }) => {
   const { code } = await transform(text, {
     format: 'cjs',
     platform: 'node',
-    supported: { 'dynamic-import': false },
     define: { 'import.meta.url': '__meta.url' },
     banner: `'use strict';const __meta = { get url() { return require('node:url').pathToFileURL(__filename).href } };`,
   })
-  files.set(basename(path), code)
+  // Only our own chunks are required; a project's modules still need a real import().
+  files.set(basename(path), code.replace(/\bimport\(("\.\/[\w.-]+-[A-Z0-9]{8}\.js")\)/g, '(async () => require($1))()'))
 }
 await Promise.all(outputFiles.map(convert))
 for (const [name, words] of Object.entries(EXECUTABLES)) {

@@ -3,7 +3,7 @@ import { declaredOutputs } from './declared-outputs.ts'
 import { type Disk, type FileStat, isFile, isFolder, isSymlink } from './disk.ts'
 import { readAt, readChunks, unless } from './disk-files.ts'
 import { readRevision } from './git.ts'
-import { Link } from './link.ts'
+import type { Link } from './link.ts'
 import { type Listing, listProject } from './listing.ts'
 import { childPath } from './names.ts'
 import type { ObjectWriter } from './objects.ts'
@@ -11,11 +11,12 @@ import { LARGE_OBJECT_BYTES } from './pack.ts'
 import type { Project } from './project.ts'
 import { isOwnName, relativeInside } from './project-paths.ts'
 import { repositoryAt } from './repository.ts'
-import { StatCache } from './stat-cache.ts'
+import { kindOf, StatCache } from './stat-cache.ts'
 import { Transaction } from './transaction.ts'
 import { type DirectoryEntry, type Entry, putTree, type Tree, WITHHELD } from './tree.ts'
 
 export const DEFAULT_EVIDENCE_FOLDER = '.tea-runs'
+const PROGRESS_EVERY_FILES = 100
 
 export interface FreezeOptions {
   /** Project-relative files and folders that are frozen even if they are ignored. */
@@ -26,6 +27,7 @@ export interface FreezeOptions {
   distrustCache?: boolean
   /** Called for each file, link and nested repository, for checks that compare with state held in memory. */
   onFile?: (path: string, entry: Entry, stat: FileStat) => void
+  onProgress?: ((fileCount: number) => void) | undefined
 }
 
 export interface Frozen {
@@ -53,8 +55,9 @@ export async function freezeProject(
   // Git lists on another core meanwhile. Its failure is thrown by the await below.
   listing.catch(() => {})
   const cache = new StatCache(project)
+  if (!options.distrustCache) cache.sweep()
   const freezer = new Freezer(project, writer, cache, options)
-  const { entry } = await freezer.freezeFolder('', await listing)
+  const entry = (await freezer.freezeFolder('', await listing))?.entry ?? putTree(writer, new Map())
   if (writer instanceof Transaction) writer.afterCommit(() => cache.save())
   return {
     tree: entry.link,
@@ -66,8 +69,6 @@ export async function freezeProject(
 
 interface FrozenFolder {
   entry: DirectoryEntry
-  /** Git shows no empty folder, and neither does a snapshot. */
-  isEmpty: boolean
   isUnchanged: boolean
 }
 
@@ -89,50 +90,53 @@ class Freezer {
     this.#options = options
   }
 
-  async freezeFolder(folder: string, listing: Listing): Promise<FrozenFolder> {
+  /** Undefined for an empty folder, which Git does not show either. */
+  async freezeFolder(folder: string, listing: Listing): Promise<FrozenFolder | undefined> {
     const tree: Tree = new Map()
+    const cached: [name: string, row: number][] = []
     let isUnchanged = true
     for (const [name, below] of listing) {
       if (isOwnName(name)) continue
       const path = childPath(folder, name)
+      const row = below ? undefined : this.#cache.unchangedFile(path)
+      if (row !== undefined) {
+        cached.push([name, row])
+        this.#count(path, this.#cache.isWithheld(row))
+        this.#options.onFile?.(path, this.#cache.entryOf(row), this.#cache.statOf(row))
+        continue
+      }
       // Folders are checked too: Git still lists tracked files under a folder that has since become a link.
       const stat = this.#disk.lstat(this.#absolute(path))
       if (!stat) continue
       if (below && isFolder(stat)) {
         const child = await this.freezeFolder(path, below)
-        if (child.isEmpty) continue
+        if (!child) continue
         tree.set(name, child.entry)
         isUnchanged &&= child.isUnchanged
         continue
       }
-      const cached = this.#fromCache(path, stat)
-      const entry = cached ?? this.#freezeSmall(path, stat) ?? (await this.#freezeOther(path, stat))
+      const entry = this.#freezeSmall(path, stat) ?? (await this.#freezeOther(path, stat))
       if (!entry) continue
       tree.set(name, entry)
-      isUnchanged &&= cached !== undefined
-      this.#note(path, entry, stat)
+      isUnchanged = false
+      this.#count(path, entry.kind === 'withheld')
+      this.#options.onFile?.(path, entry, stat)
+      this.#cache.noteFile(path, entry, stat)
       if (this.#writer.needsDrain) await this.#writer.drain()
     }
-    const isEmpty = tree.size === 0 && folder !== ''
-    const known = isUnchanged && !isEmpty ? this.#cache.folder(folder, tree.size) : undefined
-    const entry = known
-      ? { kind: 'directory' as const, sizeBytes: known.sizeBytes, link: new Link('node', known.hash) }
-      : putTree(isEmpty ? { put: Link.of } : this.#writer, tree)
-    if (!isEmpty) this.#cache.noteFolder(folder, tree.size, entry.link.hash, entry.sizeBytes)
-    return { entry, isEmpty, isUnchanged: known !== undefined }
+    const entryCount = tree.size + cached.length
+    if (entryCount === 0) return undefined
+    const known = isUnchanged ? this.#cache.unchangedFolder(folder, entryCount) : undefined
+    if (known) return { entry: known, isUnchanged: true }
+    for (const [name, row] of cached) tree.set(name, this.#cache.entryOf(row))
+    const entry = putTree(this.#writer, tree)
+    this.#cache.noteFolder(folder, entry, entryCount)
+    return { entry, isUnchanged: false }
   }
 
-  #note(path: string, entry: Entry, stat: FileStat): void {
-    this.fileCount++
-    if (entry.kind === 'withheld') this.withheld.push(path)
-    if (entry.kind !== 'repository') this.#cache.noteFile(path, stat, entry.link?.hash ?? null)
-    this.#options.onFile?.(path, entry, stat)
-  }
-
-  #fromCache(path: string, stat: FileStat): Entry | undefined {
-    const hash = this.#options.distrustCache ? undefined : this.#cache.file(path, stat)
-    if (hash === undefined) return undefined
-    return hash === null ? WITHHELD : { kind: kindOf(stat), sizeBytes: stat.size, link: new Link('raw', hash) }
+  #count(path: string, isWithheld: boolean): void {
+    if (isWithheld) this.withheld.push(path)
+    if (++this.fileCount % PROGRESS_EVERY_FILES === 0) this.#options.onProgress?.(this.fileCount)
   }
 
   /** The common case, kept synchronous. Undefined for anything else, and for a file that is changing. */
@@ -176,9 +180,4 @@ class Freezer {
   #absolute(path: string): string {
     return `${this.#project.root}/${path}`
   }
-}
-
-export function kindOf(stat: Pick<FileStat, 'mode'>): 'file' | 'executable' | 'symlink' {
-  if (isSymlink(stat)) return 'symlink'
-  return stat.mode & 0o100 ? 'executable' : 'file'
 }

@@ -1,32 +1,39 @@
 import { deserialize, serialize } from 'node:v8'
 import { readCache, writeCache } from './cache.ts'
-import type { FileStat } from './disk.ts'
-import { type Hash, sha256 } from './link.ts'
+import { type FileStat, isSymlink } from './disk.ts'
+import { type Hash, Link, sha256 } from './link.ts'
 import type { Project } from './project.ts'
+import { FIELD_COUNT, fieldsOf, statAt, sweep } from './stat-sweep.ts'
+import { type DirectoryEntry, type Entry, WITHHELD } from './tree.ts'
 
 /** Rises when the same file would be frozen differently, as when a kind of credential file is added. */
-const VERSION = 1
-const FIELDS = 4
-const FOLDER = -1
+const VERSION = 2
 const WITHHELD_HASH = '0'.repeat(64)
+/** Writing one row of the cache costs about as much as reading this many bytes of a file again. */
+const BYTES_PER_ROW = 256
+const BYTES_PER_OPEN = 16 << 10
 
+/** One row for each file and folder, children first. A folder has mode 0, and its number of entries as `nlink`. */
 interface Columns {
   epoch: number
   paths: string
   hashes: string
-  /** Size, inode, mtime and ctime of a file. For a folder: its size, `FOLDER`, and the number of its entries. */
-  numbers: Float64Array
+  fields: Float64Array
 }
 
-/** What the last freeze of a project saw, so that a file with the same size, inode and times is not read again. */
+/** What an earlier freeze of a project saw, so that a file with the same size, inode and times is not read again. */
 export class StatCache {
   readonly #project: Project
   readonly #name: string
   readonly #epoch: number
   readonly #startMs: number
-  readonly #old: Columns | undefined
+  readonly #old: Columns = { epoch: 0, paths: '', hashes: '', fields: new Float64Array() }
+  readonly #paths: string[] = []
   readonly #rows = new Map<string, number>()
-  readonly #next = { paths: [] as string[], hashes: [] as string[], numbers: [] as number[] }
+  #isUnchanged: Uint8Array | undefined
+  /** The rows of the next cache. A number stands for a row of the old one. */
+  readonly #next: (number | { path: string; hash: Hash; stat: FileStat })[] = []
+  #missedBytes = 0
 
   constructor(project: Project) {
     const { store } = project
@@ -37,59 +44,93 @@ export class StatCache {
     const bytes = readCache(store, this.#name)
     const old: Columns | undefined = bytes && deserialize(bytes)
     // The root is the last row. If the store has it and has dropped nothing since, it has every other row's object too.
-    if (old?.epoch !== this.#epoch || !store.objects.has(old.hashes.slice(-64))) return
+    if (old?.epoch !== this.#epoch || old.hashes === '' || !store.objects.has(old.hashes.slice(-64))) return
     this.#old = old
-    old.paths.split('\0').forEach((path, row) => void this.#rows.set(path, row))
+    this.#paths = old.paths.split('\0')
   }
 
-  /** The hash of an unchanged file; null if it was withheld; undefined if it must be read. */
-  file(path: string, stat: FileStat): Hash | null | undefined {
+  /** Compares every row with the disk. Until this is called, nothing counts as unchanged. */
+  sweep(): void {
+    this.#isUnchanged = sweep(this.#project, this.#old.paths, this.#paths, this.#old.fields)
+    this.#paths.forEach((path, row) => void this.#rows.set(path, row))
+  }
+
+  /** The row of an unchanged file. Most lie in unchanged folders, so an entry is only made when it is asked for. */
+  unchangedFile(path: string): number | undefined {
     const row = this.#rows.get(path)
-    if (row === undefined || !this.#old) return undefined
-    const { numbers, hashes } = this.#old
-    const at = row * FIELDS
-    if (numbers[at] !== stat.size || numbers[at + 1] !== stat.ino) return undefined
-    if (numbers[at + 2] !== stat.mtimeMs || numbers[at + 3] !== stat.ctimeMs) return undefined
-    const hash = hashes.slice(row * 64, row * 64 + 64)
-    return hash === WITHHELD_HASH ? null : hash
+    if (row === undefined || !this.#isUnchanged?.[row]) return undefined
+    this.#next.push(row)
+    return row
+  }
+
+  isWithheld(row: number): boolean {
+    return this.#old.hashes.startsWith(WITHHELD_HASH, row * 64)
+  }
+
+  statOf(row: number): FileStat {
+    return statAt(this.#old.fields, row)
+  }
+
+  entryOf(row: number): Entry {
+    const stat = this.statOf(row)
+    return this.isWithheld(row)
+      ? WITHHELD
+      : { kind: kindOf(stat), sizeBytes: stat.size, link: new Link('raw', this.#hashAt(row)) }
   }
 
   /** The tree of a folder whose entries are all unchanged, if it has lost none. */
-  folder(path: string, entryCount: number): { hash: Hash; sizeBytes: number } | undefined {
+  unchangedFolder(path: string, entryCount: number): DirectoryEntry | undefined {
     const row = this.#rows.get(path)
-    if (row === undefined || !this.#old) return undefined
-    const { numbers, hashes } = this.#old
-    if (numbers[row * FIELDS + 1] !== FOLDER || numbers[row * FIELDS + 2] !== entryCount) return undefined
-    return { hash: hashes.slice(row * 64, row * 64 + 64), sizeBytes: numbers[row * FIELDS] ?? 0 }
+    if (row === undefined) return undefined
+    const { mode, nlink, size } = statAt(this.#old.fields, row)
+    if (mode !== 0 || nlink !== entryCount) return undefined
+    this.#next.push(row)
+    return { kind: 'directory', sizeBytes: size, link: new Link('node', this.#hashAt(row)) }
   }
 
-  noteFile(path: string, stat: FileStat, hash: Hash | null): void {
+  noteFile(path: string, entry: Entry, stat: FileStat): void {
     // An edit within the same tick of the file system's clock would leave every field as it is.
     const tickMs = stat.ctimeMs % 1000 === 0 ? 2000 : 50
-    if (stat.ctimeMs < this.#startMs - tickMs) {
-      this.#note(path, hash ?? WITHHELD_HASH, stat.size, stat.ino, stat.mtimeMs, stat.ctimeMs)
-    }
+    if (entry.kind === 'repository' || stat.ctimeMs >= this.#startMs - tickMs) return
+    this.#missedBytes += stat.size + BYTES_PER_OPEN
+    // A copy of the few fields, because holding every full stat object keeps the collector busy.
+    const { size, ino, mtimeMs, ctimeMs, mode, dev, nlink } = stat
+    this.#next.push({
+      path,
+      hash: entry.link?.hash ?? WITHHELD_HASH,
+      stat: { size, ino, mtimeMs, ctimeMs, mode, dev, nlink },
+    })
   }
 
-  noteFolder(path: string, entryCount: number, hash: Hash, sizeBytes: number): void {
-    this.#note(path, hash, sizeBytes, FOLDER, entryCount, 0)
+  noteFolder(path: string, { link, sizeBytes }: DirectoryEntry, entryCount: number): void {
+    const stat = { size: sizeBytes, ino: 0, mtimeMs: 0, ctimeMs: 0, mode: 0, dev: 0, nlink: entryCount }
+    this.#next.push({ path, hash: link.hash, stat })
   }
 
-  /** Call only once the objects that were noted are durable. */
+  /** Call only once the objects that were noted are durable. The old cache stays while that is cheaper. */
   save(): void {
-    const { paths, hashes, numbers } = this.#next
-    const columns: Columns = {
-      epoch: this.#epoch,
-      paths: paths.join('\0'),
-      hashes: hashes.join(''),
-      numbers: Float64Array.from(numbers),
+    const rows = this.#next
+    const lostRows = this.#paths.length - rows.length
+    if (this.#missedBytes + lostRows * BYTES_PER_ROW * 4 <= rows.length * BYTES_PER_ROW) return
+    const fields = new Float64Array(rows.length * FIELD_COUNT)
+    for (const [index, row] of rows.entries()) {
+      fields.set(fieldsOf(typeof row === 'number' ? statAt(this.#old.fields, row) : row.stat), index * FIELD_COUNT)
     }
-    writeCache(this.#project.store, this.#name, serialize(columns))
+    const paths = rows.map((row) => (typeof row === 'number' ? this.#paths[row] : row.path)).join('\0')
+    const hashes = rows.map((row) => (typeof row === 'number' ? this.#hashAt(row) : row.hash)).join('')
+    writeCache(
+      this.#project.store,
+      this.#name,
+      serialize({ epoch: this.#epoch, paths, hashes, fields } satisfies Columns),
+    )
   }
 
-  #note(path: string, hash: Hash, size: number, inode: number, mtimeMs: number, ctimeMs: number): void {
-    this.#next.paths.push(path)
-    this.#next.hashes.push(hash)
-    this.#next.numbers.push(size, inode, mtimeMs, ctimeMs)
+  #hashAt(row: number): Hash {
+    return this.#old.hashes.slice(row * 64, row * 64 + 64)
   }
+}
+
+export function kindOf(stat: Pick<FileStat, 'mode'>): 'file' | 'executable' | 'symlink' {
+  if (isSymlink(stat)) return 'symlink'
+  return stat.mode & 0o100 ? 'executable' : 'file'
 }

@@ -14,8 +14,7 @@ export function snapshot(project: Project, options: SnapshotOptions = {}): Promi
   return withRun(
     project,
     async (transaction) => {
-      let fileCount = 0
-      const frozen = await freezeProject(project, transaction, { onFile: () => options.onProgress?.(++fileCount) })
+      const frozen = await freezeProject(project, transaction, { onProgress: options.onProgress })
       return {
         kind: 'snapshot',
         key: 'project',

@@ -1,0 +1,6 @@
+import { workerData } from 'node:worker_threads'
+import { realDisk } from './disk.ts'
+import { type SweepJob, sweepBatches } from './stat-sweep.ts'
+
+const job: SweepJob = workerData
+sweepBatches(realDisk, job, job.paths.split('\0'))
