@@ -54,7 +54,7 @@ function matchFiles(project: Project, pattern: string): string[] {
   const isSkipped = (name: string) =>
     isGitFolderName(name) || isOwnName(name) || (['node_modules', '.tea-runs'].includes(name) && !glob.includes(name))
   const walk = (folder: string, depth: number): string[] =>
-    disk.listWithKinds(`${project.root}/${folder}`).flatMap(([name, isFolder]) => {
+    [...disk.listWithKinds(`${project.root}/${folder}`)].flatMap(([name, isFolder]) => {
       const path = childPath(folder, name)
       if (isFolder) return depth > 1 && !isSkipped(name) ? walk(path, depth - 1) : []
       return matches(path) && isFile(statOf(path)) ? [path] : []
