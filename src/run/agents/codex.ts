@@ -1,0 +1,88 @@
+import { join } from 'node:path'
+import { bestEffort, readFile } from '../../store/disk-files.ts'
+import type { Project } from '../../store/project.ts'
+import { AgentError } from '../attempt-record.ts'
+import { isTable, readLayer, type Table } from '../config/layers.ts'
+import { type Adapter, type Agent, countOf, hiddenVariables, isLoggedOut, modelArgs } from './adapter.ts'
+
+export const codex: Adapter = {
+  variables: /^(CODEX_(HOME|API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)|OPENAI_(API_KEY|BASE_URL|ORGANIZATION|PROJECT))$/,
+  install: 'npm install -g @openai/codex',
+
+  async checkLogin(agent, probe, project) {
+    const { env, options } = agent
+    const provider = await readProvider(agent, project)
+    if (provider) {
+      const { name, variable } = provider
+      const key = variable && project.env[variable]
+      if (variable && !key)
+        throw loggedOut(`codex's provider ${name} needs ${variable}, which is not set.`, 'Export it.')
+      if (variable && key) env[variable] = key
+      if (variable) agent.features.add(`key:${variable}`)
+      return `the provider ${name}`
+    }
+    if (env.CODEX_API_KEY || env.CODEX_ACCESS_TOKEN) return env.CODEX_API_KEY ? 'CODEX_API_KEY' : 'CODEX_ACCESS_TOKEN'
+    const choosesProvider = options.args.some((arg) => /^(--oss|--profile|-p)\b|model_provider/.test(arg))
+    const isProbed = options.command === undefined && !choosesProvider
+    if (isProbed && !(await isLoggedOut(probe, 'login'))) return 'its saved login'
+    // codex never sends OPENAI_API_KEY itself. A saved login comes first, so that a subscriber is not billed per token.
+    if (env.OPENAI_API_KEY && (isProbed || !hasSavedLogin(agent, project))) {
+      env.CODEX_API_KEY = env.OPENAI_API_KEY
+      return 'OPENAI_API_KEY'
+    }
+    if (!isProbed) return 'not checked'
+    throw loggedOut('codex is not logged in.', 'Run `codex login`, or export CODEX_API_KEY.')
+  },
+
+  launch(agent) {
+    const { capability, options, features } = agent
+    const providerKeys = [...features].map((feature) => feature.replace(/^key:/, ''))
+    const hidden = hiddenVariables(agent, ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN', 'OPENAI_API_KEY', ...providerKeys])
+    const settings = [
+      ...(options.allowNetwork ? ['sandbox_workspace_write.network_access=true'] : []),
+      ...hidden.map((name) => `shell_environment_policy.set.${name}=""`),
+    ]
+    const sandbox = capability === 'read-only' ? 'read-only' : 'workspace-write'
+    const args = ['exec', '--skip-git-repo-check', '--sandbox', sandbox, '--color', 'never', '--json']
+    return { args: [...args, ...settings.flatMap((each) => ['-c', each]), ...modelArgs(options, '-m')], hasStdin: true }
+  },
+
+  readEvent(event, account) {
+    if (event.type === 'turn.completed') {
+      account.usage = {
+        inputTokens: countOf(account.usage?.inputTokens, event.usage?.input_tokens),
+        outputTokens: countOf(account.usage?.outputTokens, event.usage?.output_tokens),
+        costUsd: null,
+      }
+    } else if (event.type === 'turn.failed') {
+      account.error = String(event.error?.message ?? 'its turn failed')
+      account.isPermanent = /\bstatus:? 40[0-4]\b|"invalid_request_error"/.test(account.error)
+    } else if (event.item?.command ?? event.item?.text) {
+      account.activity = String(event.item.command ?? event.item.text)
+    }
+  },
+}
+
+const homeOf = ({ env }: Agent) => env.CODEX_HOME ?? join(env.HOME ?? env.USERPROFILE ?? '', '.codex')
+
+function hasSavedLogin(agent: Agent, project: Project): boolean {
+  return bestEffort(() => readFile(project.store.host.disk, join(homeOf(agent), 'auth.json'))) !== undefined
+}
+
+/** The provider that codex's own settings choose, if it needs no OpenAI login. `codex login status` fails for those. */
+async function readProvider(agent: Agent, project: Project): Promise<{ name: string; variable?: string } | undefined> {
+  const file = join(homeOf(agent), 'config.toml')
+  if (!project.store.host.disk.lstat(file)) return undefined
+  const { table } = await readLayer(project, file, file)
+  const at = (group: string, key: unknown): Table => {
+    const found = isTable(table[group]) ? table[group][String(key)] : undefined
+    return isTable(found) ? found : {}
+  }
+  const name = at('profiles', table.profile).model_provider ?? table.model_provider
+  const { env_key: variable, requires_openai_auth: needsLogin } = at('model_providers', name)
+  if (typeof name !== 'string' || name === 'openai' || needsLogin) return undefined
+  return { name, ...(typeof variable === 'string' && { variable }) }
+}
+
+const loggedOut = (message: string, hint: string) =>
+  new AgentError('environment-configuration', 'AGENT_LOGGED_OUT', message, { hint })

@@ -1,0 +1,127 @@
+import { basename, dirname, isAbsolute, resolve } from 'node:path'
+import { parseEnv } from 'node:util'
+import { isFile } from '../store/disk.ts'
+import { bestEffort, readFile } from '../store/disk-files.ts'
+import type { Project } from '../store/project.ts'
+import { Masker } from './masker.ts'
+
+const SECRET_WORD =
+  /(^|_)(KEYS?|PASS|PWD|PW|PAT|AUTH|AUTHORIZATION|DSN|SALT|COOKIE|JWT|BEARER|WEBHOOK)(_|$)|SECRET|TOKEN(?!S|IZ)|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|CONNECTION_?STRING/
+/** Names that describe a secret and do not hold one, such as `KEY_FILE` or `AUTH_PROVIDER`. */
+const DESCRIBING_WORD =
+  /^(OLD)?PWD$|^GIT_CONFIG_KEY|^(GITHUB_)?SECRET_SOURCE$|_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|TYPE|MODE|METHOD|PROVIDER|REGION|ALGORITHM|PREFIX|TTL|ENABLED)$/
+/** What templates and local set-ups use in place of a secret. These are also words that criteria and tests use. */
+const PLACEHOLDER =
+  /^(passwords?|postgres(ql)?|changeme|change[_-]me|localhost|127\.0\.0\.1|0\.0\.0\.0|development|production|(dis|en)abled|undefined|required|optional|database|username|keycloak|rabbitmq|placeholder|\$\{?\w+\}?|<.*>)$/i
+const PLAIN_ADDRESS = /^[a-z][\w+.-]*:\/\/[^/@?]*(\/[\w.-]{0,15})*$/i
+const URL_PASSWORD = /:\/\/[^/\s:@]*:([^\s/]+)@|[?&;](?:password|pwd|token|key|sig|secret|api_?key)=([^\s&;]+)/gi
+const SETTING = /([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s,]+))|\b(password)\s+(\S+)/g
+const MAX_CREDENTIAL_FILE_BYTES = 1 << 20
+
+export interface SecretSources {
+  /** The credential files of the project, from `freezeProject`. */
+  withheld?: string[] | undefined
+  /** The names given with `--env-pass`. */
+  passed?: string[] | undefined
+  /** A command line, which may hold a secret as `--api-key VALUE` or `TOKEN=VALUE`. */
+  args?: string[] | undefined
+}
+
+/** Masks the secrets that a program run in this project could see: those of the environment and of credential files. */
+export function projectMasker(project: Project, sources: SecretSources = {}): Masker {
+  const { withheld = [], passed = [], args = [] } = sources
+  const values = [
+    ...settingsIn(args).flatMap(([name, value]) => secretsIn(name, value)),
+    ...secretsIn('', args.join(' ')),
+  ]
+  for (const [name, value = ''] of Object.entries(project.env)) {
+    values.push(...secretsIn(name, value))
+    if (passed.includes(name) && !isPlace(project, value)) values.push(value.trim())
+  }
+  // Git usually ignores these, so a snapshot does not list them.
+  const folders = new Set(['.', ...withheld.map(dirname), ...subfolders(project)])
+  const envFiles = [...folders].flatMap((folder) => listEnvFiles(project, folder))
+  for (const path of new Set([...withheld, ...envFiles])) values.push(...secretsOfFile(project, path))
+  const examples = new Set(
+    envFiles.filter(isTemplate).flatMap((path) => Object.values(parseEnv(readSmall(project, path)))),
+  )
+  const fromEnv = new Set(Object.values(project.env))
+  const isPublic = (value: string) =>
+    PLACEHOLDER.test(value) || project.root.includes(value) || (examples.has(value) && !fromEnv.has(value))
+  return new Masker(values.filter((value) => !isPublic(value)))
+}
+
+function settingsIn(args: string[]): [string, string][] {
+  return args.flatMap((arg, index): [string, string][] => {
+    const [, name, value] = /^-{0,2}([\w.-]+)=(.*)$/s.exec(arg) ?? []
+    if (name && value) return [[name, value], ...settingsIn([value])]
+    return arg.startsWith('--') ? [[arg.slice(2), args[index + 1] ?? '']] : []
+  })
+}
+
+function secretsIn(name: string, text: string): string[] {
+  const value = text.trim()
+  const words = name
+    .replace(/([a-z])([A-Z])/g, '$1_$2')
+    .replace(/\W/g, '_')
+    .toUpperCase()
+  const passwords = [...value.matchAll(URL_PASSWORD)].map((match) => match[1] ?? match[2] ?? '')
+  const decoded = passwords.map((password) => new URLSearchParams(`p=${password}`).get('p') ?? '')
+  const isPath = /^(\/|\.\.?\/|~\/)[a-z\d._/-]*$/.test(value)
+  const isSecret = SECRET_WORD.test(words) && !DESCRIBING_WORD.test(words) && !isPath && !PLAIN_ADDRESS.test(value)
+  return [...passwords, ...decoded, ...(isSecret ? [value] : [])]
+}
+
+/** A passed path or address must survive in prompts and citations. */
+function isPlace(project: Project, value: string): boolean {
+  if (PLAIN_ADDRESS.test(value)) return true
+  const exists = (path: string) => !path.includes('\0') && bestEffort(() => project.store.host.disk.lstat(path))
+  const isNewFile = isAbsolute(value) && dirname(value).length > 1 && exists(dirname(value))
+  return Boolean(isNewFile || exists(resolve(project.root, value)))
+}
+
+function secretsOfFile(project: Project, path: string): string[] {
+  if (isTemplate(path)) return []
+  const text = readSmall(project, path)
+  const isEnv = /env|vars/.test(basename(path))
+  const settings = isEnv ? Object.entries(parseEnv(text)) : []
+  for (const [, name, double, single, bare, word, password] of text.matchAll(SETTING)) {
+    settings.push([name ?? word ?? '', double ?? single ?? bare ?? password])
+  }
+  if (basename(path) === '.pgpass')
+    settings.push(...text.split('\n').map((line): [string, string] => ['PASS', line.split(':')[4] ?? '']))
+  // Under any name, a long run of letters and digits is a key. State files are full of ids that are not.
+  const isRandom = (value: string) => isEnv && /(?=[A-Za-z]{0,40}\d)(?=\d{0,40}[A-Za-z])[A-Za-z\d]{12}/.test(value)
+  return [
+    ...settings.flatMap(([name, value = '']) => [...secretsIn(name, value), ...(isRandom(value) ? [value] : [])]),
+    ...secretsIn('', text),
+    ...(text.match(/^[\w+/.:$-]{24,}={0,2}(?=\r?$)/gm) ?? []).filter((line) => /\d/.test(line)),
+  ]
+}
+
+const isTemplate = (path: string) => /^\.env.*(example|sample|template|dist)/i.test(basename(path))
+
+function listEnvFiles(project: Project, folder: string): string[] {
+  const names = bestEffort(() => project.store.host.disk.list(`${project.root}/${folder}`)) ?? []
+  const isCredential = (name: string) => /^(\.env([._-].+)?|.+\.env|\.envrc|\.dev\.vars|\.npmrc|\.netrc)$/i.test(name)
+  return names.filter(isCredential).map((name) => `${folder}/${name}`)
+}
+
+/** Two levels, which reach `backend/` and `apps/web/`. */
+function subfolders(project: Project, folder = '.', depth = 2): string[] {
+  const entries = bestEffort(() => project.store.host.disk.listWithKinds(`${project.root}/${folder}`)) ?? []
+  const paths = [...entries]
+    .filter(([name, isFolder]) => isFolder && !name.startsWith('.') && name !== 'node_modules')
+    .map(([name]) => `${folder}/${name}`)
+  return depth > 1 ? paths.flatMap((path) => [path, ...subfolders(project, path, depth - 1)]) : paths
+}
+
+function readSmall(project: Project, path: string): string {
+  const { disk } = project.store.host
+  const bytes = bestEffort(() => {
+    const real = disk.realPath(`${project.root}/${path}`)
+    const stat = disk.lstat(real)
+    return stat && isFile(stat) && stat.size <= MAX_CREDENTIAL_FILE_BYTES ? readFile(disk, real) : undefined
+  })
+  return new TextDecoder().decode(bytes)
+}
