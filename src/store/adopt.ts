@@ -1,14 +1,12 @@
 import { createFile, listIfPresent, makeFolders, readFile, removeAll, unless } from './disk-files.ts'
 import { recoverFiles } from './file-transaction.ts'
 import { acquireLease } from './lease.ts'
-import type { Link } from './link.ts'
 import { readRun } from './manifest.ts'
 import { ADOPTED_STORE, LOCAL_SCOPES, LOCAL_STORE, type Project } from './project.ts'
 import { shownRef, storedRef } from './ref-names.ts'
-import type { State } from './state.ts'
 import { Store } from './store.ts'
 import { type Transaction, transact } from './transaction.ts'
-import { recordReversible, type UndoStep, UndoStepSchema } from './undo.ts'
+import { recordReversible, undoSteps } from './undo.ts'
 
 /**
  * Moves the runs of a `.tea-store` in the project into the main store.
@@ -61,7 +59,8 @@ async function copyRuns(project: Project, transaction: Transaction, local: Store
       if (name !== 'undo' && (isWhole || isNewTag || name === 'latest')) state.refs.set(rescoped(stored), link)
     }
     if (isWhole) for (const [hash, record] of from.tombstones.entries()) state.tombstones.set(hash, record)
-    for (const step of undoSteps(from).filter(({ refs }) => isWhole || refs.length === 0)) {
+    const steps = [...undoSteps(from.objects, from.refs.get(storedRef(LOCAL_SCOPES, 'undo')))].reverse()
+    for (const step of steps.filter(({ refs }) => isWhole || refs.length === 0)) {
       // Each ref is put back for a moment, so that the step records the same move under its new name.
       const moveAll = (side: 'before' | 'after') =>
         Object.fromEntries(step.refs.map((ref) => [rescoped(ref.name), ref[side]]))
@@ -72,14 +71,6 @@ async function copyRuns(project: Project, transaction: Transaction, local: Store
       recordReversible(project, transaction, state, { ...step, refs: moveAll('after') })
     }
   })
-}
-
-/** Oldest first. */
-function undoSteps(state: State): UndoStep[] {
-  const steps: UndoStep[] = []
-  let link: Link | null | undefined = state.refs.get(storedRef(LOCAL_SCOPES, 'undo'))
-  for (; link; link = steps.at(-1)?.previous) steps.push(state.objects.readNode(UndoStepSchema, link))
-  return steps.reverse()
 }
 
 function copyVault(from: Store, to: Store): void {

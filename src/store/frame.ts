@@ -1,14 +1,15 @@
-import { brotliCompress, brotliDecompressSync, constants, crc32 } from 'node:zlib'
+import { brotliCompress, brotliDecompress, brotliDecompressSync, constants, crc32 } from 'node:zlib'
 import type { Disk } from './disk.ts'
 import { readAt } from './disk-files.ts'
 import type { Hash } from './link.ts'
 
 const MAGIC = Buffer.from('TEAF')
-const HEADER_BYTES = 21
+export const HEADER_BYTES = 21
 const LISTED_BYTES = 42
 const CHECKSUM_BYTES = 4
 const STORED = 0
 const BROTLI = 1
+const WORTH_A_THREAD_BYTES = 32 << 10
 
 /** No frame may inflate beyond this, whatever its header claims. */
 export const MAX_FRAME_BYTES = 16 << 20
@@ -28,6 +29,8 @@ export interface Frame {
   objects(): ListedObject[]
   /** Undefined if the payload does not inflate to the stated length. */
   plain(): Buffer | undefined
+  /** The same, on the thread pool. */
+  inflate(): Promise<Buffer | undefined>
 }
 
 /** Compresses on the thread pool, and resolves to the frame's parts in order. */
@@ -56,6 +59,7 @@ function compress(plain: Buffer, quality: number): Promise<Buffer> {
   const params = {
     [constants.BROTLI_PARAM_QUALITY]: quality,
     [constants.BROTLI_PARAM_SIZE_HINT]: plain.length,
+    [constants.BROTLI_PARAM_LGWIN]: plain.length > 4 << 20 ? constants.BROTLI_MAX_WINDOW_BITS : 22,
   }
   // With room for all the output, the thread finishes without waiting for the busy main thread to take a chunk.
   const options = { params, chunkSize: plain.length + 1024 }
@@ -67,42 +71,57 @@ function compress(plain: Buffer, quality: number): Promise<Buffer> {
 /** Reads the frame at `position`. Returns undefined if there is none, or if it is cut or fails its checksum. */
 export function readFrame(disk: Disk, file: number, position: number): Frame | undefined {
   const header = readAt(disk, file, Buffer.allocUnsafe(HEADER_BYTES), position)
+  const sizeBytes = hasChecksum(header) ? frameSizeOf(header) : undefined
+  if (sizeBytes === undefined) return undefined
+  const bytes = readAt(disk, file, Buffer.allocUnsafe(sizeBytes), position)
+  return bytes.length === sizeBytes && hasChecksum(bytes) ? decodeFrame(bytes) : undefined
+}
+
+/** Whether `bytes` end in the CRC-32 of all before it, as a frame and its header both do. */
+export function hasChecksum(bytes: Buffer): boolean {
+  const end = bytes.length - CHECKSUM_BYTES
+  return end > 0 && bytes.readUInt32BE(end) === crc32(bytes.subarray(0, end))
+}
+
+/** The length of the frame that `header` begins, or undefined if no frame may begin so. */
+export function frameSizeOf(header: Buffer): number | undefined {
   if (header.length < HEADER_BYTES || !header.subarray(0, 4).equals(MAGIC)) return undefined
-  if (header.readUInt32BE(17) !== crc32(header.subarray(0, 17))) return undefined
   const plainBytes = header.readUInt32BE(5)
   const payloadBytes = header.readUInt32BE(9)
   const count = header.readUInt32BE(13)
   if (plainBytes > MAX_FRAME_BYTES || payloadBytes > plainBytes || count > MAX_FRAME_OBJECTS) return undefined
+  return HEADER_BYTES + count * LISTED_BYTES + payloadBytes + CHECKSUM_BYTES
+}
 
-  const payloadStart = HEADER_BYTES + count * LISTED_BYTES
-  const payloadEnd = payloadStart + payloadBytes
-  const sizeBytes = payloadEnd + CHECKSUM_BYTES
-  const bytes = readAt(disk, file, Buffer.allocUnsafe(sizeBytes), position)
-  if (bytes.length < sizeBytes || bytes.readUInt32BE(payloadEnd) !== crc32(bytes.subarray(0, payloadEnd))) {
-    return undefined
-  }
+/** `bytes` must have the length that `frameSizeOf` gives. */
+export function decodeFrame(bytes: Buffer): Frame {
+  const plainBytes = bytes.readUInt32BE(5)
+  const count = bytes.readUInt32BE(13)
+  const payload = bytes.subarray(HEADER_BYTES + count * LISTED_BYTES, -CHECKSUM_BYTES)
+  const options = { maxOutputLength: plainBytes || 1, chunkSize: plainBytes + 64 }
+  const checked = (plain: Buffer | undefined) => (plain?.length === plainBytes ? plain : undefined)
   const listed = (at: number) => ({
     hash: bytes.toString('hex', at, at + 32),
     sizeBytes: bytes.readUIntBE(at + 32, 6),
     end: bytes.readUInt32BE(at + 38),
   })
+  const plain = () => {
+    try {
+      return checked(bytes[4] === STORED ? payload : brotliDecompressSync(payload, options))
+    } catch {
+      return undefined
+    }
+  }
   return {
-    sizeBytes,
+    sizeBytes: bytes.length,
     plainBytes,
     objects: () => Array.from({ length: count }, (_, index) => listed(HEADER_BYTES + index * LISTED_BYTES)),
-    plain() {
-      const payload = bytes.subarray(payloadStart, payloadEnd)
-      const plain = header[4] === STORED ? payload : decompress(payload, plainBytes)
-      return plain?.length === plainBytes ? plain : undefined
-    },
-  }
-}
-
-function decompress(payload: Buffer, plainBytes: number): Buffer | undefined {
-  try {
-    return brotliDecompressSync(payload, { maxOutputLength: plainBytes, chunkSize: plainBytes + 64 })
-  } catch {
-    return undefined
+    plain,
+    inflate: () =>
+      new Promise((resolve) => {
+        if (bytes[4] === STORED || plainBytes < WORTH_A_THREAD_BYTES) resolve(plain())
+        else brotliDecompress(payload, options, (error, result) => resolve(error ? undefined : checked(result)))
+      }),
   }
 }
 

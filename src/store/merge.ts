@@ -69,6 +69,8 @@ function commitMerge(store: Store, replaced: string[], merged: string): boolean 
       time: store.host.now().toISOString(),
       verb: 'merge',
       subject: '',
+      changes: [],
+      isCheckpoint: false,
       packs: [...head.operation.packs.filter((name) => !replaced.includes(name)), merged],
     })
     if (entry) {

@@ -1,6 +1,7 @@
 import { Decoder, Encoder, Tag } from 'cbor-x/index-no-eval'
 import * as v from 'valibot'
 import { TeaError } from '../errors.ts'
+import { MAX_NODE_BYTES, MAX_NODE_DEPTH, MAX_NODE_VALUES, pastLimit } from './limits.ts'
 import { asBuffer, Link } from './link.ts'
 
 /** What a node may hold. Floats are left out on purpose: they have no place in a manifest. */
@@ -11,6 +12,7 @@ export const LinkSchema = v.instance(Link)
 export const HashSchema = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/))
 
 const LINK_TAG = 42
+const [BYTES, TEXT, LIST, MAP, TAG] = [2, 3, 4, 5, 6]
 const encoder = new Encoder({ useRecords: false, variableMapSize: true, tagUint8Array: false, mapsAsObjects: false })
 const decoder = new Decoder({ useRecords: false, mapsAsObjects: false })
 
@@ -20,6 +22,7 @@ export function encodeNode(value: NodeValue): Uint8Array {
 }
 
 export function decodeNode(bytes: Uint8Array): NodeValue {
+  assertBounded(bytes)
   try {
     return fromCbor(decoder.decode(bytes))
   } catch (cause) {
@@ -55,6 +58,38 @@ export function malformed(reason: string, cause?: unknown): TeaError {
     kind: 'check',
     cause,
   })
+}
+
+/**
+ * Steps over the items of a node without building them. cbor-x also knows tags that share, pack or construct values,
+ * with which a few bytes could take any amount of time and memory, so only the tag of a link may reach it.
+ */
+function assertBounded(bytes: Uint8Array): void {
+  if (bytes.length > MAX_NODE_BYTES) throw pastLimit('A node', MAX_NODE_BYTES, 'bytes')
+  const outer: number[] = []
+  let at = 0
+  for (let left = 1, values = 1; left > 0; ) {
+    const head = bytes[at++] ?? 0xff
+    const type = head >> 5
+    let argument = head & 31
+    if (argument > 27) throw malformed('it is not DAG-CBOR (it is cut short, or has an item of no stated length)')
+    if (argument >= 24) {
+      const end = at + (1 << (argument - 24))
+      for (argument = 0; at < end; at++) argument = argument * 256 + (bytes[at] ?? 0)
+    }
+    if (type === TAG && argument !== LINK_TAG) throw malformed(`it is not DAG-CBOR (it has tag ${argument})`)
+    if (type === BYTES || type === TEXT) at += argument
+    left--
+    const items = type === TAG ? 1 : type === LIST ? argument : type === MAP ? 2 * argument : 0
+    if (items > 0) {
+      values += type === TAG ? 0 : items
+      if (values > MAX_NODE_VALUES) throw pastLimit('A node', MAX_NODE_VALUES, 'values')
+      if (outer.push(left) > MAX_NODE_DEPTH) throw pastLimit('A node', MAX_NODE_DEPTH, 'levels of nesting')
+      left = items
+    }
+    while (left === 0 && outer.length > 0) left = outer.pop() ?? 0
+  }
+  if (at !== bytes.length) throw malformed('it is not DAG-CBOR (its length is wrong)')
 }
 
 /** cbor-x writes what it is given, so key order and integer width are settled here. */

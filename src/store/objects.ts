@@ -1,15 +1,14 @@
 import { createHash } from 'node:crypto'
 import type * as v from 'valibot'
 import { TeaError } from '../errors.ts'
+import { MAX_NODE_BYTES, MAX_WHOLE_BYTES } from './limits.ts'
 import { type Codec, type Hash, Link, sha256, shortId } from './link.ts'
 import { decodeNode, encodeNode, linksOf, type NodeValue, parseNode } from './node.ts'
-import { type Copy, LARGE_OBJECT_BYTES, type ObjectSource } from './pack.ts'
+import { type Copy, LARGE_OBJECT_BYTES, type ObjectSource, type Pack } from './pack.ts'
+import type { Location } from './pack-index.ts'
 
 /** `not-kept` is the target of a weak link that is absent, which is allowed. `missing` is a strong one, which is not. */
 export type ObjectState = 'intact' | 'purged' | 'not-kept' | 'missing' | 'corrupt'
-
-/** The most that `read` will hold in memory. Anything larger must be streamed. */
-const MAX_WHOLE_BYTES = 512 << 20
 
 /** Reads objects from packs, a bundle or memory. Every read checks the hash. */
 export class ObjectReader {
@@ -38,9 +37,9 @@ export class ObjectReader {
   /** The result may be shared with a cache: do not change it. */
   read(link: Link): Buffer {
     for (const copy of this.#copies(link.hash)) {
-      if (copy.sizeBytes > MAX_WHOLE_BYTES) throw tooLarge(link, copy.sizeBytes)
-      const chunks = [...copy.chunks()]
-      const bytes = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)
+      if (copy.sizeBytes > (link.codec === 'node' ? MAX_NODE_BYTES : MAX_WHOLE_BYTES))
+        throw tooLarge(link, copy.sizeBytes)
+      const bytes = join([...copy.chunks()])
       if (sha256(bytes) === link.hash) return bytes
     }
     throw this.#unreadable(link.hash)
@@ -64,6 +63,39 @@ export class ObjectReader {
       yield chunk
     }
     if (hasher.digest('hex') !== link.hash) throw this.#unreadable(link.hash)
+  }
+
+  /**
+   * Calls `visit` once for each distinct object, in the order that reads fastest. Its chunks are those of `stream`:
+   * going through them throws if the object cannot be read. They must be used before `visit` ends.
+   */
+  async readMany(links: Iterable<Link>, visit: (link: Link, chunks: Iterable<Buffer>) => unknown): Promise<void> {
+    const unread = new Map<Hash, Link>()
+    const byPack = new Map<Pack, Location[]>()
+    for (const link of links) {
+      if (unread.has(link.hash)) continue
+      unread.set(link.hash, link)
+      const [copy] = this.#copies(link.hash)
+      if (!copy?.place || copy.sizeBytes > LARGE_OBJECT_BYTES) continue
+      const { pack, location } = copy.place
+      if (!byPack.get(pack)?.push(location)) byPack.set(pack, [location])
+    }
+    for (const [pack, locations] of byPack) {
+      let chunks: Buffer[] = []
+      for await (const { pieces } of pack.sweep(locations)) {
+        for (const { location, bytes, isFirst, isLast } of pieces) {
+          if (isFirst) chunks = [bytes]
+          else chunks.push(bytes)
+          const whole = isLast && join(chunks)
+          const link = unread.get(location.hash)
+          if (!whole || !link || sha256(whole) !== link.hash) continue
+          unread.delete(link.hash)
+          const visiting = visit(link, [whole])
+          if (visiting instanceof Promise) await visiting
+        }
+      }
+    }
+    for (const link of unread.values()) await visit(link, this.stream(link))
   }
 
   /** Throws unless the object is intact. */
@@ -137,13 +169,17 @@ export class ObjectError extends TeaError {
     super(`OBJECT_${state.toUpperCase()}`, `Object ${shortId(object)} is ${state}.`, {
       hint:
         state === 'purged'
-          ? 'Its bytes were destroyed on purpose; `tea op log` says when.'
+          ? 'Its bytes were destroyed on purpose; `tea purge --list` says who, when and why.'
           : 'Run `tea fsck` to see which runs are affected.',
       kind: 'check',
     })
     this.object = object
     this.state = state
   }
+}
+
+function join(chunks: Buffer[]): Buffer {
+  return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)
 }
 
 function matches(copy: Copy, hash: Hash): boolean {

@@ -11,7 +11,10 @@ import {
 } from './disk-files.ts'
 import type { Host } from './host.ts'
 import { type Hash, sha256 } from './link.ts'
-import { decodeNode, encodeNode, HashSchema, LinkSchema, parseNode } from './node.ts'
+import { decodeNode, encodeNode, HashSchema, LinkSchema, type NodeValue, parseNode } from './node.ts'
+
+export const MAP_NAMES = ['refs', 'history', 'runs', 'tombstones'] as const
+export type MapName = (typeof MAP_NAMES)[number]
 
 /** The whole state of a store at one moment. */
 export const OperationSchema = v.strictObject({
@@ -29,6 +32,10 @@ export const OperationSchema = v.strictObject({
   history: v.nullable(LinkSchema),
   runs: v.nullable(LinkSchema),
   tombstones: v.nullable(LinkSchema),
+  /** What it did to those four maps, where null deletes a key. With these, the log can stand in for a damaged page. */
+  changes: v.array(v.strictTuple([v.picklist(MAP_NAMES), v.string(), v.custom<NodeValue>(() => true)])),
+  /** Whether `changes` lists the maps in full, so that no earlier entry is needed to rebuild them. */
+  isCheckpoint: v.boolean(),
 })
 
 export type Operation = v.InferOutput<typeof OperationSchema>
@@ -38,8 +45,7 @@ export interface LogEntry {
   operation: Operation
 }
 
-const NAME_DIGITS = 12
-const entryName = (number: number) => String(number).padStart(NAME_DIGITS, '0')
+const entryName = (number: number) => String(number).padStart(12, '0')
 
 /** The numbered entries in `log/`. Creating the next one is the store's only commit point. */
 export class OperationLog {
@@ -53,32 +59,49 @@ export class OperationLog {
 
   /** The newest entry, looked for from `known` or from the hint. Undefined in an empty store. */
   head(known?: number): LogEntry | undefined {
-    let number = known ?? this.#hint() ?? 0
-    if (!this.#exists(number)) number = this.numbers().at(-1) ?? 0
-    while (this.#exists(number + 1)) number++
-    return number === 0 ? undefined : this.read(number)
+    const number = this.newestNumber(known)
+    return number === 0 ? undefined : (this.find(number) ?? this.read(number))
   }
 
+  newestNumber(known = 0): number {
+    const hinted = this.#hint()?.operation.number ?? 0
+    let number = Math.max(known, hinted)
+    if (!this.#exists(number)) number = Math.max(hinted, this.numbers().at(-1) ?? 0)
+    while (this.#exists(number + 1)) number++
+    return number
+  }
+
+  /** Throws unless the entry's own file is intact. */
   read(number: number): LogEntry {
-    const bytes = readFileIfPresent(this.#host.disk, this.pathOf(number))
-    const id = bytes && bytes.length > 32 && sha256(bytes.subarray(0, -32))
-    if (id && id === bytes.toString('hex', bytes.length - 32)) {
-      const operation = parseNode(OperationSchema, decodeNode(bytes.subarray(0, -32)))
-      if (operation.number === number) return { id, operation }
-    }
-    throw new TeaError('LOG_DAMAGED', `Entry ${number} of the operation log is ${bytes ? 'corrupt' : 'missing'}.`, {
-      hint: 'Run `tea fsck` to see what is affected.',
+    const entry = this.inspect(number)
+    if (typeof entry !== 'string') return entry
+    throw new TeaError('LOG_DAMAGED', `Entry ${number} of the operation log is ${entry}.`, {
+      hint: 'Run `tea fsck` to see what is affected, and `tea fsck --repair` to mend it.',
       kind: 'check',
     })
+  }
+
+  /** An entry from its own file or, failing that, from the hint. */
+  find(number: number): LogEntry | undefined {
+    const entry = this.inspect(number)
+    if (typeof entry !== 'string') return entry
+    const hint = this.#hint()
+    return hint?.operation.number === number ? hint : undefined
+  }
+
+  inspect(number: number): LogEntry | 'missing' | 'corrupt' {
+    const bytes = readFileIfPresent(this.#host.disk, this.pathOf(number))
+    if (!bytes) return 'missing'
+    const entry = decodeEntry(bytes)
+    return entry?.operation.number === number ? entry : 'corrupt'
   }
 
   /** Returns undefined if another writer took that number first. The operation's packs must be durable. */
   append(operation: Operation): LogEntry | undefined {
     const { disk } = this.#host
-    const bytes = encodeNode(operation)
-    const id = sha256(bytes)
+    const bytes = encodeEntry(operation)
     const staged = `${this.folder}/${this.#host.owner()}.${randomName()}.staged`
-    createFile(disk, staged, [Buffer.concat([bytes, Buffer.from(id, 'hex')])], { permissions: 0o600, sync: true })
+    createFile(disk, staged, [bytes], { permissions: 0o600, sync: true })
     try {
       disk.link(staged, this.pathOf(operation.number))
     } catch (error) {
@@ -88,9 +111,27 @@ export class OperationLog {
       bestEffort(() => disk.remove(staged))
     }
     disk.syncFolder(this.folder)
-    const hint = Buffer.from(entryName(operation.number))
+    const hint = Buffer.concat([Buffer.alloc(4), bytes])
+    hint.writeUInt32BE(bytes.length)
     bestEffort(() => withFile(disk, `${this.folder}/hint`, 'update', (file) => writeAt(disk, file, hint, 0)))
-    return { id, operation }
+    return { id: bytes.toString('hex', bytes.length - 32), operation }
+  }
+
+  /** One of the maps as of entry `number`, from the log alone. `read` may pass over an entry by returning undefined. */
+  rebuild(
+    map: MapName,
+    number: number,
+    read: (number: number) => LogEntry | undefined = (each) => this.find(each) ?? this.read(each),
+  ): [string, NodeValue][] {
+    const newest = new Map<string, NodeValue>()
+    for (let each = number; each > 0; each--) {
+      const operation = read(each)?.operation
+      for (const [name, key, value] of operation?.changes ?? []) {
+        if (name === map && !newest.has(key)) newest.set(key, value)
+      }
+      if (operation?.isCheckpoint) break
+    }
+    return [...newest].filter(([, value]) => value !== null)
   }
 
   /** Every entry number on disk, in order. This lists the folder, so ordinary commands avoid it. */
@@ -107,8 +148,21 @@ export class OperationLog {
     return this.#host.disk.lstat(this.pathOf(number)) !== undefined
   }
 
-  #hint(): number | undefined {
-    const text = bestEffort(() => readFileIfPresent(this.#host.disk, `${this.folder}/hint`))?.toString() ?? ''
-    return /^\d{12}$/.test(text) ? Number(text) : undefined
+  /** A copy of a recent entry. It is written only once that entry is durable, so it also shows a log that was cut. */
+  #hint(): LogEntry | undefined {
+    const bytes = bestEffort(() => readFileIfPresent(this.#host.disk, `${this.folder}/hint`))
+    return bytes && bytes.length > 4 ? decodeEntry(bytes.subarray(4, 4 + bytes.readUInt32BE(0))) : undefined
   }
+}
+
+/** The operation, then its hash. */
+export function encodeEntry(operation: Operation): Buffer {
+  const bytes = encodeNode(operation)
+  return Buffer.concat([bytes, Buffer.from(sha256(bytes), 'hex')])
+}
+
+function decodeEntry(bytes: Buffer): LogEntry | undefined {
+  const id = sha256(bytes.subarray(0, -32))
+  if (bytes.length <= 32 || id !== bytes.toString('hex', bytes.length - 32)) return undefined
+  return { id, operation: parseNode(OperationSchema, decodeNode(bytes.subarray(0, -32))) }
 }

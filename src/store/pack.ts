@@ -1,7 +1,8 @@
 import type { Disk } from './disk.ts'
-import { readFrame, seekFrame } from './frame.ts'
+import { MAX_FRAME_BYTES, readFrame, seekFrame } from './frame.ts'
 import type { Hash } from './link.ts'
 import { type Location, PackIndex } from './pack-index.ts'
+import { type SweptFrame, sweepPack } from './pack-sweep.ts'
 
 export const PACK_HEADER = Buffer.from('TEAPACK1')
 
@@ -9,6 +10,8 @@ export const PACK_HEADER = Buffer.from('TEAPACK1')
 export interface Copy {
   sizeBytes: number
   chunks(): Iterable<Buffer>
+  /** Set if it lies in a finished pack, where it can be read in bulk. */
+  place?: { pack: Pack; location: Location }
 }
 
 export interface ObjectSource {
@@ -70,7 +73,11 @@ export class Pack implements ObjectSource {
 
   copies(hash: Hash, digest: Buffer): Copy[] {
     const locations = this.index?.find(digest) ?? this.#scannedByHash().get(hash) ?? []
-    return locations.map((location) => ({ sizeBytes: location.sizeBytes, chunks: () => this.chunks(location) }))
+    return locations.map((location) => ({
+      sizeBytes: location.sizeBytes,
+      chunks: () => this.chunks(location),
+      place: { pack: this, location },
+    }))
   }
 
   /** Every object, from the index or, if that is damaged, from the frames. */
@@ -81,7 +88,7 @@ export class Pack implements ObjectSource {
   *chunks(location: Location): Generator<Buffer> {
     let { frame: position, offset, sizeBytes: left } = location
     while (left > 0) {
-      const frame = this.#inflate(position, offset === 0 && left > LARGE_OBJECT_BYTES)
+      const frame = this.#inflate(position, offset === 0 && left > MAX_FRAME_BYTES)
       if (!frame) return
       const chunk = frame.plain.subarray(offset, offset + left)
       yield chunk
@@ -89,6 +96,10 @@ export class Pack implements ObjectSource {
       position += frame.sizeBytes
       offset = 0
     }
+  }
+
+  sweep(locations: Location[]): AsyncGenerator<SweptFrame> {
+    return sweepPack(this.#disk, this.file, locations)
   }
 
   /** Rebuilds the index from the frames, stepping over damage. */
@@ -140,5 +151,5 @@ export class Pack implements ObjectSource {
   }
 }
 
-/** Above this size an object is streamed, never held whole, and its frames are not worth caching. */
+/** Above this size an object is streamed, never held whole. */
 export const LARGE_OBJECT_BYTES = 8 << 20

@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { Link } from './link.ts'
 import { LinkSchema, type NodeValue, parseNode } from './node.ts'
-import { type ObjectReader, type ObjectWriter, putNode } from './objects.ts'
+import { ObjectError, type ObjectReader, type ObjectWriter, putNode } from './objects.ts'
 
 const MAX_KEYS = 24
 
@@ -13,44 +13,77 @@ const PageSchema = v.union([
 /** In a branch, no key under `pages[i]` is less than `keys[i]`, except under the first page. */
 type Page = { keys: string[]; values: NodeValue[] } | { keys: string[]; pages: (Link | Page)[] }
 
+type Entries = Iterable<readonly [string, NodeValue]>
+
 /** A sorted map stored as a copy-on-write B-tree, so that a change writes a few pages however large the map is. */
 export class PagedMap<T extends NodeValue> {
+  /** Each key that was set or deleted, with its value or null. */
+  readonly changes = new Map<string, T | null>()
   readonly #objects: ObjectReader
   readonly #schema: v.GenericSchema<unknown, T>
+  readonly #rebuild: (() => Entries) | undefined
   readonly #loaded = new Map<string, Page>()
   /** A `Page` here or in a branch has been changed and not yet saved. */
   #root: Link | Page | null
 
-  constructor(objects: ObjectReader, root: Link | null, schema: v.GenericSchema<unknown, T>) {
+  /** `rebuild` gives the same entries from elsewhere. It is called only if a page cannot be read. */
+  constructor(objects: ObjectReader, root: Link | null, schema: v.GenericSchema<unknown, T>, rebuild?: () => Entries) {
     this.#objects = objects
     this.#root = root
     this.#schema = schema
+    this.#rebuild = rebuild
   }
 
   get(key: string): T | undefined {
-    for (let next = this.#root; next; ) {
-      const page = this.#load(next)
-      if ('values' in page) {
-        const value = page.values[page.keys.indexOf(key)]
-        return value === undefined ? undefined : parseNode(this.#schema, value)
+    try {
+      for (let next = this.#root; next; ) {
+        const page = this.#load(next)
+        if ('values' in page) {
+          const value = page.values[page.keys.indexOf(key)]
+          return value === undefined ? undefined : parseNode(this.#schema, value)
+        }
+        next = page.pages[slotOf(page.keys, key)] ?? null
       }
-      next = page.pages[slotOf(page.keys, key)] ?? null
+      return undefined
+    } catch (error) {
+      this.#recover(error)
+      return this.get(key)
     }
-    return undefined
   }
 
   /** The entries whose key begins with `prefix`, in key order. */
   *entries(prefix = '', order: 'ascending' | 'descending' = 'ascending'): Generator<[string, T]> {
-    if (this.#root) yield* this.#entries(this.#root, prefix, order)
+    let last: string | undefined
+    try {
+      for (const entry of this.#root ? this.#entries(this.#root, prefix, order) : []) {
+        last = entry[0]
+        yield entry
+      }
+    } catch (error) {
+      this.#recover(error)
+      for (const entry of this.entries(prefix, order)) {
+        if (last === undefined || (order === 'ascending' ? entry[0] > last : entry[0] < last)) yield entry
+      }
+    }
   }
 
   set(key: string, value: T): void {
-    const pages = this.#change(this.#root ?? { keys: [], values: [] }, key, value)
-    this.#root = pages.length > 1 ? { keys: pages.map(firstKey), pages } : (pages[0] ?? null)
+    // Looking the key up first loads every page that the change needs, or recovers from a damaged one.
+    this.get(key)
+    this.#apply(key, value)
+    this.changes.set(key, value)
   }
 
   delete(key: string): void {
-    if (this.#root && this.get(key) !== undefined) this.#root = this.#change(this.#root, key, undefined)[0] ?? null
+    if (this.get(key) === undefined) return
+    this.#apply(key, undefined)
+    this.changes.set(key, null)
+  }
+
+  /** Replaces every page, so that the map holds just `entries` and the changes made so far. */
+  reset(entries: Entries): void {
+    this.#root = null
+    for (const [key, value] of new Map([...entries, ...this.changes])) if (value !== null) this.#apply(key, value)
   }
 
   save(writer: Pick<ObjectWriter, 'put'>): Link | null {
@@ -60,6 +93,16 @@ export class PagedMap<T extends NodeValue> {
     }
     this.#root = this.#root && save(this.#root)
     return this.#root
+  }
+
+  #recover(error: unknown): void {
+    if (!(error instanceof ObjectError && this.#rebuild)) throw error
+    this.reset(this.#rebuild())
+  }
+
+  #apply(key: string, value: NodeValue | undefined): void {
+    const pages = this.#change(this.#root ?? { keys: [], values: [] }, key, value)
+    this.#root = pages.length > 1 ? { keys: pages.map(firstKey), pages } : (pages[0] ?? null)
   }
 
   *#entries(at: Link | Page, prefix: string, order: 'ascending' | 'descending'): Generator<[string, T]> {
@@ -77,7 +120,7 @@ export class PagedMap<T extends NodeValue> {
   }
 
   /** Returns the pages that replace `at`: none if it emptied, two if it split. */
-  #change(at: Link | Page, key: string, value: T | undefined): Page[] {
+  #change(at: Link | Page, key: string, value: NodeValue | undefined): Page[] {
     const page = this.#load(at)
     const slot = slotOf(page.keys, key)
     const found = page.keys[slot]

@@ -1,9 +1,9 @@
 import * as v from 'valibot'
 import type { Hash, Link } from './link.ts'
 import { type Origin, type Run, type RunSummary, RunSummarySchema, runLink } from './manifest.ts'
-import { LinkSchema } from './node.ts'
+import { LinkSchema, linksOf, type NodeValue } from './node.ts'
 import { ObjectReader, type ObjectWriter } from './objects.ts'
-import type { LogEntry, Operation } from './operation-log.ts'
+import { type LogEntry, MAP_NAMES, type MapName, type Operation, type OperationLog } from './operation-log.ts'
 import type { ObjectSource } from './pack.ts'
 import { PagedMap } from './paged-map.ts'
 
@@ -21,15 +21,18 @@ export class State {
   /** From a run's id to its key in the history. */
   readonly #runs: PagedMap<string>
   #added = 0
+  #isCheckpoint = false
 
-  constructor(entry: LogEntry | undefined, sources: () => readonly ObjectSource[]) {
-    const operation = entry?.operation
+  /** With `log`, a page that is damaged is made up for from the changes that the operations recorded. */
+  constructor(entry: LogEntry | undefined, sources: () => readonly ObjectSource[], log?: OperationLog) {
     const pages = new ObjectReader(sources)
+    const open = <T extends NodeValue>(name: MapName, schema: v.GenericSchema<unknown, T>) =>
+      new PagedMap(pages, entry?.operation[name] ?? null, schema, log && (() => log.rebuild(name, this.number)))
     this.entry = entry
-    this.refs = new PagedMap(pages, operation?.refs ?? null, LinkSchema)
-    this.tombstones = new PagedMap(pages, operation?.tombstones ?? null, LinkSchema)
-    this.#history = new PagedMap(pages, operation?.history ?? null, RunSummarySchema)
-    this.#runs = new PagedMap(pages, operation?.runs ?? null, v.string())
+    this.refs = open('refs', LinkSchema)
+    this.tombstones = open('tombstones', LinkSchema)
+    this.#history = open('history', RunSummarySchema)
+    this.#runs = open('runs', v.string())
     this.objects = new ObjectReader(sources, (hash) => this.tombstones.get(hash) !== undefined)
   }
 
@@ -80,17 +83,39 @@ export class State {
     this.#history.delete(place)
   }
 
-  save(writer: Pick<ObjectWriter, 'put'>): Roots {
+  /** Makes every page anew, from `entriesOf` and the changes so far. The operation then lists the maps in full. */
+  rewrite(entriesOf: (name: MapName) => [string, NodeValue][]): void {
+    for (const name of MAP_NAMES) this.#map(name).reset(entriesOf(name))
+    this.#isCheckpoint = true
+  }
+
+  /** The strong links in the values that were set. Everything else in the maps was in the store already. */
+  addedLinks(): Link[] {
+    return MAP_NAMES.flatMap((name) => linksOf([...this.#map(name).changes.values()]))
+  }
+
+  save(writer: Pick<ObjectWriter, 'put'>): Roots & Pick<Operation, 'changes' | 'isCheckpoint'> {
+    const changes = MAP_NAMES.flatMap((name) => {
+      const map = this.#map(name)
+      const listed = this.#isCheckpoint ? map.entries() : map.changes
+      return Array.from(listed, ([key, value]): Operation['changes'][number] => [name, key, value])
+    })
     return {
       refs: this.refs.save(writer),
       history: this.#history.save(writer),
       runs: this.#runs.save(writer),
       tombstones: this.tombstones.save(writer),
+      changes,
+      isCheckpoint: this.#isCheckpoint,
     }
+  }
+
+  #map(name: MapName): PagedMap<NodeValue> {
+    return { refs: this.refs, history: this.#history, runs: this.#runs, tombstones: this.tombstones }[name]
   }
 }
 
-type Roots = Pick<Operation, 'refs' | 'history' | 'runs' | 'tombstones'>
+type Roots = Pick<Operation, MapName>
 
 export function rootsOf({ refs, history, runs, tombstones }: Roots): Link[] {
   return [refs, history, runs, tombstones].filter((root) => root !== null)

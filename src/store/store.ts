@@ -1,5 +1,5 @@
 import { TeaError } from '../errors.ts'
-import { listIfPresent, makeFolders, readFileIfPresent, replaceFile, unless } from './disk-files.ts'
+import { bestEffort, listIfPresent, makeFolders, readFileIfPresent, replaceFile, unless } from './disk-files.ts'
 import { type Host, realHost } from './host.ts'
 import type { ObjectReader } from './objects.ts'
 import { type LogEntry, OperationLog } from './operation-log.ts'
@@ -17,7 +17,7 @@ export class Store {
   readonly #packs = new Map<string, Pack>()
   readonly #frames = new FrameCache()
   #state: State | undefined
-  #live: { state: State | undefined; packs: Pack[] } | undefined
+  #live: { state: State; packs: Pack[] } | undefined
   #exists: boolean
   #writers = 0
 
@@ -45,7 +45,7 @@ export class Store {
 
   /** Reads the newest state. */
   refresh(): State {
-    let entry = this.log.head(this.#state?.number || undefined)
+    let entry = this.log.head(this.#state?.number)
     while (!this.#openPacks(entry)) {
       // A merge removed a pack after committing its replacement. If nothing newer exists, the pack is simply lost.
       const newer = this.log.head(entry?.operation.number)
@@ -53,7 +53,7 @@ export class Store {
       entry = newer
     }
     if (this.#state && this.#state.entry?.id === entry?.id) return this.#state
-    this.#state = new State(entry, () => this.packs())
+    this.#state = new State(entry, () => this.packs(), this.log)
     this.#closeReplacedPacks()
     return this.#state
   }
@@ -61,10 +61,11 @@ export class Store {
   /** The packs of the current state that exist. Packs that have been replaced follow while a writer may need them. */
   packs(include: 'live' | 'replaced' = 'live'): Pack[] {
     if (include === 'replaced') return [...this.#packs.values()]
-    if (this.#live?.state !== this.#state) {
-      this.#live = { state: this.#state, packs: this.state.packs.flatMap((name) => this.#packs.get(name) ?? []) }
+    const { state } = this
+    if (this.#live?.state !== state) {
+      this.#live = { state, packs: state.packs.flatMap((name) => this.#packs.get(name) ?? []) }
     }
-    return this.#live?.packs ?? []
+    return this.#live.packs
   }
 
   /** Opens a pack that no operation names yet. The caller closes it. */
@@ -93,7 +94,7 @@ export class Store {
   }
 
   close(): void {
-    for (const pack of this.#packs.values()) pack.close()
+    for (const pack of this.#packs.values()) bestEffort(() => pack.close())
     this.#packs.clear()
     this.#state = undefined
   }
@@ -110,7 +111,7 @@ export class Store {
   #closeReplacedPacks(): void {
     if (this.#writers > 0) return
     for (const [name, pack] of this.#packs) {
-      if (!this.#state?.packs.includes(name) && this.#packs.delete(name)) pack.close()
+      if (!this.#state?.packs.includes(name) && this.#packs.delete(name)) bestEffort(() => pack.close())
     }
   }
 

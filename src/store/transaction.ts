@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { bestEffort } from './disk-files.ts'
 import { type Codec, type Hash, Link } from './link.ts'
@@ -7,7 +8,7 @@ import { hashChunks, ObjectError, ObjectReader, type ObjectWriter } from './obje
 import type { Operation } from './operation-log.ts'
 import type { ObjectSource, Pack } from './pack.ts'
 import { type Compression, PackWriter } from './pack-writer.ts'
-import { rootsOf, State } from './state.ts'
+import { State } from './state.ts'
 import type { Store } from './store.ts'
 
 /** What an operation does besides changing refs and runs. */
@@ -42,7 +43,7 @@ export class Transaction implements ObjectWriter {
   readonly objects: ObjectReader
   /** The epoch at which the objects that this transaction found, and so did not write, were known to be there. */
   readonly epoch: number
-  readonly #compression: Compression | undefined
+  #compression: Compression | undefined
   readonly #releasePacks: () => void
   readonly #live = this.#reader('live')
   #writer: PackWriter
@@ -53,10 +54,12 @@ export class Transaction implements ObjectWriter {
   constructor(store: Store, compression?: Compression) {
     store.create()
     this.store = store
-    this.epoch = store.refresh().epoch
+    // Taken from the state that the caller has been reading, since it may go on to link what it found there.
+    this.epoch = store.state.epoch
+    this.#releasePacks = store.holdPacks()
+    store.refresh()
     this.#compression = compression
     this.#writer = new PackWriter(store.host, store.packFolder, compression)
-    this.#releasePacks = store.holdPacks()
     this.objects = this.#reader('replaced')
   }
 
@@ -94,8 +97,20 @@ export class Transaction implements ObjectWriter {
   }
 
   /** Writes an object into this transaction's pack, even if the store has it. `from` checks its hash. */
-  async copy(from: ObjectReader, link: Link): Promise<void> {
-    if (!this.#writer.has(link.hash)) await this.#writer.addChunks(from.stream(link), () => link.hash)
+  copy(from: ObjectReader, link: Link): Promise<void> {
+    return this.write(link.hash, from.stream(link))
+  }
+
+  /** Writes bytes that are known to have this hash, even if the store has them. */
+  async write(hash: Hash, chunks: Iterable<Uint8Array>): Promise<void> {
+    if (!this.#writer.has(hash)) await this.#writer.addChunks(chunks, () => hash)
+  }
+
+  /** Finishes the pack so far. What is written next goes into another, with this compression. */
+  async startPack(compression?: Compression): Promise<void> {
+    await this.#finishPack()
+    this.#compression = compression
+    this.#writer = new PackWriter(this.store.host, this.store.packFolder, compression)
   }
 
   /** Copies everything that `roots` link strongly and the store lacks. Purged objects stay out. */
@@ -118,12 +133,14 @@ export class Transaction implements ObjectWriter {
     const { store } = this
     for (let tries = 0; ; tries++) {
       const head = store.refresh()
-      const state = new State(head.entry, () => this.#sources('replaced'))
+      const state = new State(head.entry, () => this.#sources('replaced'), store.log)
       const draft: OperationDraft = { subject: '', packs: [...head.packs], dropsObjects: false }
       const result = await change(state, draft)
-      const roots = state.save(this)
-      if (head.epoch !== this.epoch) await this.#reconcile(rootsOf(roots))
+      const maps = state.save(this)
+      if (head.epoch !== this.epoch) await this.#reconcile(state.addedLinks())
       await this.#finishPack()
+      // Whoever made the store may have stopped before its folder and version file were durable.
+      if (head.number === 0) for (const folder of [store.path, dirname(store.path)]) store.host.disk.syncFolder(folder)
       const operation: Operation = {
         type: 'operation',
         number: head.number + 1,
@@ -133,7 +150,7 @@ export class Transaction implements ObjectWriter {
         subject: draft.subject,
         epoch: head.epoch + (draft.dropsObjects ? 1 : 0),
         packs: [...draft.packs, ...this.#finished.map((pack) => pack.name)],
-        ...roots,
+        ...maps,
       }
       if (store.refresh() === head && this.#append(operation)) {
         store.refresh()
@@ -188,9 +205,8 @@ export class Transaction implements ObjectWriter {
       this.#finished = this.#finished.filter((each) => each !== pack)
       this.#remove(pack)
     }
-    // The live packs hold everything below each of their nodes that was reachable, so the walk stops there.
-    const stored = new ObjectReader(() => this.store.packs())
-    for (const link of this.objects.walk(roots, (each) => !isPurged(each) && !stored.has(each.hash))) {
+    // The walk cannot stop at a node that the store has: if nothing linked that node, `gc` kept nothing below it.
+    for (const link of this.objects.walk(roots, (each) => !isPurged(each))) {
       if (!this.objects.has(link.hash)) throw new ObjectError(link.hash, 'missing')
       if (this.#needs(link.hash)) await this.copy(this.objects, link)
     }

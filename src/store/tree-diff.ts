@@ -1,7 +1,7 @@
 import type { Link } from './link.ts'
 import { childPath } from './names.ts'
 import type { ObjectReader } from './objects.ts'
-import { type Entry, readTree, type Tree } from './tree.ts'
+import { type Entry, guardedReader, type Tree } from './tree.ts'
 
 export interface FileDifference {
   path: string
@@ -11,24 +11,28 @@ export interface FileDifference {
 }
 
 /** The files that differ between two trees. A folder with the same hash on both sides is never opened. */
-export function* diffTrees(
+export function diffTrees(
   objects: ObjectReader,
   from: Link | undefined,
   to: Link | undefined,
-  folder = '',
+  root = '',
 ): Generator<FileDifference> {
-  if (from?.hash === to?.hash) return
-  const read = (link: Link | undefined): Tree => (link ? readTree(objects, link) : new Map())
-  const [left, right] = [read(from), read(to)]
-  for (const name of [...new Set([...left.keys(), ...right.keys()])].sort()) {
-    const path = childPath(folder, name)
-    const [oldEntry, newEntry] = [left.get(name), right.get(name)]
-    const [before, after] = [leafOf(oldEntry), leafOf(newEntry)]
-    if (before?.kind !== after?.kind || before?.link?.hash !== after?.link?.hash) {
-      yield { path, change: !before ? 'added' : !after ? 'removed' : 'modified', before, after }
+  const [readLeft, readRight] = [from && guardedReader(objects, from), to && guardedReader(objects, to)]
+  function* diff(a: Link | undefined, b: Link | undefined, folder: string, depth: number): Generator<FileDifference> {
+    if (a?.hash === b?.hash) return
+    const left: Tree = (a && readLeft?.(a, depth)) ?? new Map()
+    const right: Tree = (b && readRight?.(b, depth)) ?? new Map()
+    for (const name of [...new Set([...left.keys(), ...right.keys()])].sort()) {
+      const path = childPath(folder, name)
+      const [oldEntry, newEntry] = [left.get(name), right.get(name)]
+      const [before, after] = [leafOf(oldEntry), leafOf(newEntry)]
+      if (before?.kind !== after?.kind || before?.link?.hash !== after?.link?.hash) {
+        yield { path, change: !before ? 'added' : !after ? 'removed' : 'modified', before, after }
+      }
+      yield* diff(subtreeOf(oldEntry), subtreeOf(newEntry), path, depth + 1)
     }
-    yield* diffTrees(objects, subtreeOf(oldEntry), subtreeOf(newEntry), path)
   }
+  return diff(from, to, root, 0)
 }
 
 const leafOf = (entry: Entry | undefined) => (entry?.kind === 'directory' ? undefined : entry)

@@ -1,4 +1,5 @@
-import { Link } from './link.ts'
+import { MAX_TREE_DEPTH, MAX_TREE_ENTRIES, pastLimit } from './limits.ts'
+import { type Hash, Link } from './link.ts'
 import { childPath, nameFromBytes, nameToBytes } from './names.ts'
 import { decodeNode, malformed, type NodeValue } from './node.ts'
 import { type ObjectReader, type ObjectWriter, putNode } from './objects.ts'
@@ -106,11 +107,69 @@ export function* walkTree(
   folder = '',
   enter: (path: string) => boolean = () => true,
 ): Generator<[string, Entry]> {
-  for (const [name, entry] of readTree(objects, root)) {
-    const path = childPath(folder, name)
+  const read = guardedReader(objects, root)
+  const open = [{ folder, entries: read(root, 0).entries() }]
+  for (let top = open.at(-1); top; top = open.at(-1)) {
+    const { done, value } = top.entries.next()
+    if (done) {
+      open.pop()
+      continue
+    }
+    const [name, entry] = value
+    const path = childPath(top.folder, name)
     if (entry.kind !== 'directory') yield [path, entry]
-    else if (enter(path)) yield* walkTree(objects, entry.link, path, enter)
+    else if (enter(path)) open.push({ folder: path, entries: read(entry.link, open.length).entries() })
   }
+}
+
+const REPEATS_BEFORE_MEASURING = 20_000
+
+/**
+ * Reads the folders of one walk below `root`, within the limits. A few small objects can repeat a folder billions of
+ * times, so once repeats are many the whole tree is measured.
+ */
+export function guardedReader(objects: ObjectReader, root: Link): (link: Link, depth: number) => Tree {
+  const seen = new Set<Hash>()
+  let repeats = 0
+  let count = 0
+  return (link, depth) => {
+    const tree = readTree(objects, link)
+    count += tree.size
+    assertWithinLimits(count, depth)
+    const wasFew = repeats < REPEATS_BEFORE_MEASURING
+    if (seen.has(link.hash)) repeats += tree.size
+    if (wasFew && repeats >= REPEATS_BEFORE_MEASURING) assertTreeLimits(objects, root)
+    seen.add(link.hash)
+    return tree
+  }
+}
+
+/** Refuses a tree that is past the limits, in time that follows its distinct folders. Call it before a walk of your own. */
+export function assertTreeLimits(objects: ObjectReader, root: Link): void {
+  const measured = new Map<Hash, { count: number; height: number }>()
+  const measure = (link: Link, depth: number) => {
+    let size = measured.get(link.hash)
+    if (!size) {
+      assertWithinLimits(0, depth)
+      const tree = readTree(objects, link)
+      size = { count: tree.size, height: 0 }
+      for (const entry of tree.values()) {
+        if (entry.kind !== 'directory') continue
+        const below = measure(entry.link, depth + 1)
+        size.count += below.count
+        size.height = Math.max(size.height, below.height + 1)
+      }
+      measured.set(link.hash, size)
+    }
+    assertWithinLimits(size.count, depth + size.height)
+    return size
+  }
+  measure(root, 0)
+}
+
+function assertWithinLimits(count: number, depth: number): void {
+  if (count > MAX_TREE_ENTRIES) throw pastLimit('A stored tree', MAX_TREE_ENTRIES, 'files and folders')
+  if (depth > MAX_TREE_DEPTH) throw pastLimit('A stored tree', MAX_TREE_DEPTH, 'levels of folders')
 }
 
 function isValidName(name: string): boolean {

@@ -5,7 +5,7 @@ import { removeEmptyFolders } from './file-swap.ts'
 import { changeFiles } from './file-transaction.ts'
 import { Link } from './link.ts'
 import { LinkSchema } from './node.ts'
-import { putNode } from './objects.ts'
+import { type ObjectReader, putNode } from './objects.ts'
 import type { Project } from './project.ts'
 import { shownRef, storedRef } from './ref-names.ts'
 import type { State } from './state.ts'
@@ -40,6 +40,15 @@ export function recordReversible(project: Project, transaction: Transaction, sta
   const stack = storedRef(project.scopes, 'undo')
   const step: UndoStep = { type: 'undo', verb, subject, refs, files, folders, previous: state.refs.get(stack) ?? null }
   state.refs.set(stack, putNode(transaction, step))
+}
+
+/** The steps of a stack, newest first. */
+export function* undoSteps(objects: ObjectReader, top: Link | null | undefined): Generator<UndoStep> {
+  for (let link = top; link; ) {
+    const step = objects.readNode(UndoStepSchema, link)
+    yield step
+    link = step.previous
+  }
 }
 
 /** Reverses the latest publication, rollback, tag, change or set-up, as a whole or not at all. No run is removed. */
