@@ -15,3 +15,9 @@ export function isSameId(a: string, b: string): boolean {
 export function qualifyId(owner: string, id: string): string {
   return `${owner}-${id}`
 }
+
+/** Tells apart the second and later holders of one id: `AC-1-2nd`. A bare number would read as `AC-1.2`. */
+export function withOrdinal(id: string, count: number): string {
+  const suffix = Math.floor(count / 10) % 10 === 1 ? 'th' : (['th', 'st', 'nd', 'rd'][count % 10] ?? 'th')
+  return `${id}-${count}${suffix}`
+}

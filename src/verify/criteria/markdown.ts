@@ -1,0 +1,122 @@
+import { readDefinitions } from './definitions.ts'
+import type { Draft } from './draft.ts'
+import { readFileList } from './file-list.ts'
+import { normaliseId } from './ids.ts'
+import { higherPriority } from './labels.ts'
+import { readLines } from './lines.ts'
+import type { DocumentNote, RequirementDocument } from './model.ts'
+import { numberDrafts, type OwnedDraft } from './numbering.ts'
+import { type Part, readOutline } from './outline.ts'
+import { findOwners } from './owners.ts'
+import { type FenceReader, mayBeGherkin, readSection } from './section.ts'
+import { sharedWordShare } from './words.ts'
+
+const FRONTMATTER =
+  /^\s*---[ \t]*\n(?=(?:[ \t]*(?:#.*)?\n)*["']?[\w-][\w .-]*["']?[ \t]*:)([\s\S]*?)\n(?:---|\.\.\.)[ \t]*(?=\n|$)/
+
+/** Reads a Markdown requirements document. `text` has only `\n` line ends. */
+export async function readMarkdown(path: string, text: string): Promise<RequirementDocument> {
+  const { frontmatter, body } = splitFrontmatter(text)
+  const lines = readLines(body, path)
+  const readFence: FenceReader = lines.some(mayBeGherkin) ? (await import('./gherkin.ts')).readFence : () => []
+  const { parts, scopes } = readOutline(lines)
+  const declaredTitle = /^title:[ \t]*(["']?)(.*\S)\1[ \t]*$/m.exec(frontmatter)?.[2]
+  const title = scopes.find(({ level }) => level === 1)?.title || declaredTitle || null
+  const owners = findOwners(path, title, scopes, parts)
+  const notes: DocumentNote[] = []
+  const own = ({ scope }: Part, drafts: Draft[]): OwnedDraft[] => {
+    const { story, epic, isCitedByNumber } = owners.of(scope)
+    return drafts.map((draft) => ({
+      ...draft,
+      priority: draft.priority ?? scope.priority,
+      story: story?.id ?? null,
+      epic,
+      isCitedByNumber,
+    }))
+  }
+  const sectionsIn = (zone: string) =>
+    parts
+      .filter(({ role, scope }) => role === 'criteria' && scope.zone === zone)
+      .flatMap((part) => own(part, readSection(part.lines, readFence)))
+  const listed = sectionsIn('plain')
+  const served = new Set(listed.map(ownerKey))
+  const isStoryFile = owners.stories.length === 1 && listed.length > 0
+  const drafts = [...listed, ...sectionsIn('notes').filter((draft) => !isStoryFile && !served.has(ownerKey(draft)))]
+  const defined = new Definitions(drafts, notes)
+  for (const part of parts.filter(({ role, scope }) => role === 'other' && scope.zone === 'plain')) {
+    for (const draft of own(part, readDefinitions(part.lines, readFence))) defined.add(draft, part)
+  }
+  const files: string[] = []
+  for (const part of parts.filter(({ role }) => role === 'files')) {
+    const list = owners.of(part.scope).story?.files ?? files
+    for (const file of readFileList(part.lines)) list.push(file)
+  }
+  const criteria = numberDrafts(
+    path,
+    drafts.sort((a, b) => a.line - b.line),
+    notes,
+  )
+  const covered = new Set(criteria.map(({ story }) => story))
+  for (const story of owners.stories) {
+    story.files = [...new Set(story.files)]
+    if (!covered.has(story.id) && criteria.length > 0)
+      notes.push({ line: story.line, message: `Story ${story.id} has no criteria.` })
+  }
+  notes.sort((a, b) => a.line - b.line)
+  return { path, title, stories: owners.stories, epics: owners.epics, criteria, files: [...new Set(files)], notes }
+}
+
+/** The body keeps its line numbers: the frontmatter leaves blank lines behind. */
+export function splitFrontmatter(text: string): { frontmatter: string; body: string } {
+  const [whole = '', frontmatter = ''] = FRONTMATTER.exec(text) ?? []
+  return { frontmatter, body: whole.replace(/[^\n]+/g, '') + text.slice(whole.length) }
+}
+
+const ownerKey = ({ story, epic }: OwnedDraft) => `${story} ${epic}`
+
+/** Decides whether a labelled line outside the criteria sections defines something, or only speaks of it. */
+class Definitions {
+  readonly #drafts: OwnedDraft[]
+  readonly #notes: DocumentNote[]
+  readonly #listed = new Map<string, number>()
+  readonly #known = new Map<string, { draft: OwnedDraft; part: Part | undefined }>()
+
+  constructor(drafts: OwnedDraft[], notes: DocumentNote[]) {
+    this.#drafts = drafts
+    this.#notes = notes
+    for (const draft of drafts) {
+      const position = (this.#listed.get(ownerKey(draft)) ?? 0) + 1
+      this.#listed.set(ownerKey(draft), position)
+      this.#known.set(keyOf(draft, draft.id ?? `AC-${draft.ordinal ?? position}`), { draft, part: undefined })
+    }
+  }
+
+  add(draft: OwnedDraft, part: Part): void {
+    if (draft.id === null) {
+      // Beside a criteria section, a scenario or a numbered row is an illustration.
+      if (!this.#listed.has(ownerKey(draft))) this.#drafts.push(draft)
+      return
+    }
+    const key = keyOf(draft, draft.id)
+    const earlier = this.#known.get(key)
+    if (!earlier) this.#known.set(key, { draft, part })
+    else if (earlier.part !== part) {
+      const isRestated = sharedWordShare(earlier.draft.text, draft.text) >= 0.5
+      if (earlier.draft.text === draft.text)
+        earlier.draft.priority = higherPriority(earlier.draft.priority, draft.priority)
+      if (earlier.draft.text === draft.text || earlier.part === undefined) return
+      if (isRestated || !/requirements?$/i.test(part.scope.title)) {
+        this.#notes.push({
+          line: draft.line,
+          message: `${draft.id} is defined on line ${earlier.draft.line}; this line is read as a mention of it.`,
+        })
+        return
+      }
+    }
+    this.#drafts.push(draft)
+  }
+}
+
+function keyOf(draft: OwnedDraft, id: string): string {
+  return `${draft.kind === 'requirement' ? '' : ownerKey(draft)} ${normaliseId(id)}`
+}
