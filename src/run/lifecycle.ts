@@ -40,6 +40,7 @@ export async function withRun<Spec extends RunSpec, T>(
     const revision = readRevision(project)
     revision.catch(() => {})
     const spec = await freeze(transaction)
+    transaction.endFrame()
     const run = new OpenRun(project, transaction, {
       type: 'start',
       kind: spec.kind,

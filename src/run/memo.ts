@@ -15,6 +15,7 @@ export function openMemo(store: Store, name: string): { memo: Memo; load(): void
   const build = typeof BUILD_ID === 'string' ? BUILD_ID : 'source'
   const used = new Map<string, string>()
   let known: Map<string, string> | undefined
+  const { epoch } = store.state
   let isChanged = false
   const load = () => {
     if (known) return known
@@ -34,7 +35,8 @@ export function openMemo(store: Store, name: string): { memo: Memo; load(): void
       return value
     },
     save() {
-      if (!isChanged) return
+      // A purge may have cleared the caches meanwhile, and these results could quote what it destroyed.
+      if (!isChanged || store.state.epoch !== epoch) return
       const spare = [...load()].filter(([key]) => !used.has(key)).slice(0, MAX_SPARE_ENTRIES)
       const lines = [...used, ...spare].map(([key, text]) => `${key}\t${text}`)
       writeCache(store, `memo-${name}`, Buffer.from([build, ...lines].join('\n')))

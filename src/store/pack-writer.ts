@@ -96,9 +96,14 @@ export class PackWriter implements ObjectSource {
     while (this.#writes.length > MAX_FRAMES_IN_FLIGHT) await this.#writes.shift()
   }
 
+  /** What is added next begins a new frame. */
+  endFrame(): void {
+    if (this.#filled > 0 || this.#listed.length > 0) this.#seal()
+  }
+
   /** Makes the pack and its name durable. */
   async finish(): Promise<void> {
-    if (this.#filled > 0 || this.#listed.length > 0) this.#seal()
+    this.endFrame()
     await Promise.all(this.#writes)
     const positionOf = (frame: number) => this.#frames[frame]?.position ?? 0
     this.#write(encodeIndex(Array.from(this.#locations.values(), (at) => ({ ...at, frame: positionOf(at.frame) }))))

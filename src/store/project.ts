@@ -38,6 +38,8 @@ export const LOCAL_STORE = '.tea-store'
 export const ADOPTED_STORE = '.tea-store-adopted'
 export const LOCAL_SCOPES: RefScopes = { project: '', workspace: '/' }
 
+const DAMAGE = ['LOG_DAMAGED', 'OBJECT_MISSING', 'OBJECT_CORRUPT', 'OBJECT_MALFORMED']
+
 export async function openProject(options: ProjectOptions): Promise<Project> {
   const { cwd, env, host = realHost } = options
   const { disk } = host
@@ -57,7 +59,8 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
   }
   const hasRuns = (folder: string) =>
     disk.lstat(join(folder, LOCAL_STORE)) !== undefined ||
-    shared?.state.refs.get(storedRef(scopesAt(folder), 'latest')) !== undefined
+    // A damaged store must still open, for `fsck` to look at it.
+    unless(DAMAGE, () => shared?.state.refs.get(storedRef(scopesAt(folder), 'latest'))) !== undefined
   const root = options.projectRoot === undefined ? findRoot(start, repository, hasRuns) : start
 
   const project = { root, repository, env }

@@ -1,11 +1,10 @@
 import { TeaError } from '../errors.ts'
 import type { Disk } from './disk.ts'
 import { bestEffort, createFile, listIfPresent, makeFolders, removeAll } from './disk-files.ts'
-import type { Link } from './link.ts'
-import { childPath } from './names.ts'
+import type { Hash, Link } from './link.ts'
 import type { ObjectReader } from './objects.ts'
 import { isGitFolderName } from './project-paths.ts'
-import { readTree } from './tree.ts'
+import { type EntryKind, walkTree } from './tree.ts'
 
 export interface Restored {
   fileCount: number
@@ -17,34 +16,31 @@ export interface Restored {
  * Writes a tree into a new or empty folder. Everything is created exclusively, so nothing is ever written through a
  * link or over a name that differs only in case. After a failure the folder is as it was.
  */
-export function restoreTree(disk: Disk, objects: ObjectReader, tree: Link, destination: string): Restored {
+export async function restoreTree(
+  disk: Disk,
+  objects: ObjectReader,
+  tree: Link,
+  destination: string,
+): Promise<Restored> {
   const existed = disk.lstat(destination) !== undefined
   if (listIfPresent(disk, destination).length > 0) {
     throw new TeaError('FOLDER_NOT_EMPTY', `${destination} is not empty.`, { hint: 'Name a new or empty folder.' })
   }
-  const restored: Restored = { fileCount: 0, skipped: [] }
-  const writeFolder = (link: Link, folder: string) => {
-    for (const [name, entry] of readTree(objects, link)) {
-      const path = childPath(folder, name)
-      const absolute = `${destination}/${path}`
-      if (isGitFolderName(name) || (process.platform === 'win32' && /[\\:]/.test(name))) throw unsafe(path)
-      if (entry.kind === 'withheld' || objects.isPurged(entry.link.hash)) {
-        restored.skipped.push({ path, reason: entry.link ? 'purged' : 'withheld' })
-      } else if (entry.kind === 'directory' || entry.kind === 'repository') {
-        disk.makeFolder(absolute)
-        if (entry.kind === 'directory') writeFolder(entry.link, path)
-        else restored.skipped.push({ path, reason: 'repository' })
-      } else {
-        if (entry.kind === 'symlink') disk.symlink(objects.read(entry.link), absolute)
-        else
-          createFile(disk, absolute, objects.stream(entry.link), { permissions: entry.kind === 'file' ? 0o666 : 0o777 })
-        restored.fileCount++
-      }
-    }
-  }
+  const { folders, files, restored } = planRestore(objects, tree)
   makeFolders(disk, destination)
   try {
-    writeFolder(tree, '')
+    // Folders come first, so that no link can take the name of one.
+    for (const path of folders) disk.makeFolder(`${destination}/${path}`)
+    await objects.readMany(
+      Array.from(files.values(), ({ link }) => link),
+      (link, chunks) => {
+        for (const [index, { path, kind }] of files.get(link.hash)?.copies.entries() ?? []) {
+          const content = index === 0 || Array.isArray(chunks) ? chunks : objects.stream(link)
+          if (kind === 'symlink') disk.symlink(objects.read(link), `${destination}/${path}`)
+          else createFile(disk, `${destination}/${path}`, content, { permissions: kind === 'file' ? 0o666 : 0o777 })
+        }
+      },
+    )
   } catch (error) {
     bestEffort(() => {
       for (const name of existed ? disk.list(destination) : ['']) removeAll(disk, `${destination}/${name}`)
@@ -52,6 +48,33 @@ export function restoreTree(disk: Disk, objects: ObjectReader, tree: Link, desti
     throw error
   }
   return restored
+}
+
+function planRestore(objects: ObjectReader, tree: Link) {
+  const restored: Restored = { fileCount: 0, skipped: [] }
+  const folders: string[] = []
+  const files = new Map<Hash, { link: Link; copies: { path: string; kind: EntryKind }[] }>()
+  const assertSafe = (path: string) => {
+    const name = path.slice(path.lastIndexOf('/') + 1)
+    if (isGitFolderName(name) || (process.platform === 'win32' && /[\\:]/.test(name))) throw unsafe(path)
+  }
+  const enter = (path: string) => {
+    assertSafe(path)
+    return folders.push(path) > 0
+  }
+  for (const [path, { kind, link }] of walkTree(objects, tree, '', enter)) {
+    assertSafe(path)
+    if (link === null || objects.isPurged(link.hash)) {
+      restored.skipped.push({ path, reason: link ? 'purged' : 'withheld' })
+    } else if (kind === 'repository') {
+      folders.push(path)
+      restored.skipped.push({ path, reason: 'repository' })
+    } else {
+      if (!files.get(link.hash)?.copies.push({ path, kind })) files.set(link.hash, { link, copies: [{ path, kind }] })
+      restored.fileCount++
+    }
+  }
+  return { folders, files, restored }
 }
 
 function unsafe(path: string): TeaError {

@@ -1,27 +1,22 @@
 import { TeaError } from '../errors.ts'
-import { type Link, shortId } from './link.ts'
+import { shortId } from './link.ts'
 import type { Run } from './manifest.ts'
 import type { ObjectReader } from './objects.ts'
+import { runParts } from './run-parts.ts'
 import { type Entry, findEntry, readTree, type Tree } from './tree.ts'
 
 /** The top of a run as `REV:PATH` sees it. Empty parts are left out, except the input. */
 export function runRoot(objects: ObjectReader, run: Run): Tree {
   const root: Tree = new Map()
-  const addFolder = (name: string, link: Link | null) => {
-    const entries = link ? [...readTree(objects, link).values()] : []
+  for (const [name, link] of runParts(run)) {
+    if (link.codec === 'raw') {
+      root.set(name, { kind: 'file', sizeBytes: objects.sizeOf(link.hash) ?? 0, link })
+      continue
+    }
+    const entries = [...readTree(objects, link).values()]
     const sizeBytes = entries.reduce((sum, entry) => sum + entry.sizeBytes, 0)
-    if (link && (entries.length > 0 || name === 'input')) root.set(name, { kind: 'directory', sizeBytes, link })
+    if (entries.length > 0 || name === 'input') root.set(name, { kind: 'directory', sizeBytes, link })
   }
-  const addFile = (name: string, link: Link | null) => {
-    if (link) root.set(name, { kind: 'file', sizeBytes: objects.sizeOf(link.hash) ?? 0, link })
-  }
-  addFile('request.json', run.request)
-  addFolder('input', run.input)
-  addFolder('context', run.context)
-  run.attempts.forEach((attempt, index) => void addFolder(`attempt-${index + 1}`, attempt))
-  addFolder('after', run.after)
-  addFolder('output', run.output)
-  addFile('verdict.json', run.verdict)
   return root
 }
 

@@ -45,6 +45,7 @@ export class StatCache {
     const old: Columns | undefined = bytes && deserialize(bytes)
     // The root is the last row. If the store has it and has dropped nothing since, it has every other row's object too.
     if (old?.epoch !== this.#epoch || old.hashes === '' || !store.objects.has(old.hashes.slice(-64))) return
+    if (store.packs().filter((pack) => pack.index).length !== store.state.packs.length) return
     this.#old = old
     this.#paths = old.paths.split('\0')
   }

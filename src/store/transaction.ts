@@ -71,6 +71,11 @@ export class Transaction implements ObjectWriter {
     return this.#writer.drain()
   }
 
+  /** Keeps what follows apart from what went before: records can then be read, and survive, without the files. */
+  endFrame(): void {
+    this.#writer.endFrame()
+  }
+
   put(content: Uint8Array | string, codec: Codec = 'raw'): Link {
     const bytes = typeof content === 'string' ? Buffer.from(content) : content
     const link = Link.of(bytes, codec)
