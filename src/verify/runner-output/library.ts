@@ -1,0 +1,5 @@
+export type { ProjectFiles } from '../test-commands/files.ts'
+export type { RunnerName } from '../test-commands/runners.ts'
+export { evidenceEnvironment } from './environment.ts'
+export { type CommandRun, readTestOutput, readTestTranscript } from './read.ts'
+export type { TestOutput, TestReport, TestVerdict } from './verdict.ts'
