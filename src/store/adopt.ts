@@ -58,7 +58,10 @@ async function copyRuns(project: Project, transaction: Transaction, local: Store
       const isNewTag = name.startsWith('tags/') && !state.refs.get(stored)
       if (name !== 'undo' && (isWhole || isNewTag || name === 'latest')) state.refs.set(rescoped(stored), link)
     }
-    if (isWhole) for (const [hash, record] of from.tombstones.entries()) state.tombstones.set(hash, record)
+    for (const [hash, record] of from.tombstones.entries()) {
+      // Bytes that the main store holds are destroyed only by a purge of its own.
+      if (!state.objects.has(hash) && !state.objects.isPurged(hash)) state.tombstones.set(hash, record)
+    }
     const steps = [...undoSteps(from.objects, from.refs.get(storedRef(LOCAL_SCOPES, 'undo')))].reverse()
     for (const step of steps.filter(({ refs }) => isWhole || refs.length === 0)) {
       // Each ref is put back for a moment, so that the step records the same move under its new name.

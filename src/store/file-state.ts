@@ -3,12 +3,13 @@ import * as v from 'valibot'
 import { TeaError } from '../errors.ts'
 import { isCredentialFile } from './credential-files.ts'
 import { isFile, isSymlink } from './disk.ts'
-import { createFile, makeFolders, randomName, readChunks, readFile } from './disk-files.ts'
+import { bestEffort, createFile, makeFolders, randomName, readChunks, readFile } from './disk-files.ts'
 import { type Hash, Link, sha256 } from './link.ts'
 import { LinkSchema } from './node.ts'
 import { hashChunks, type ObjectReader } from './objects.ts'
 import { LARGE_OBJECT_BYTES } from './pack.ts'
 import type { Project } from './project.ts'
+import type { Store } from './store.ts'
 import type { Transaction } from './transaction.ts'
 
 /** A file's bytes and full mode. A credential file's `content` is a name in the vault, so that no pack holds it. */
@@ -45,26 +46,52 @@ export async function captureFile(project: Project, transaction: Transaction, pa
       file: path,
     })
   }
-  if (stat.size <= LARGE_OBJECT_BYTES || isCredentialFile(path)) {
+  const open = () => readChunks(disk, absolute)
+  if (isCredentialFile(path)) return { content: keepInVault(transaction, open()), mode }
+  if (stat.size <= LARGE_OBJECT_BYTES)
     return { content: keepContent(transaction, path, readFile(disk, absolute)), mode }
-  }
-  return { content: (await transaction.putChunks(() => readChunks(disk, absolute))).link, mode }
+  const { link } = await transaction.putChunks(open)
+  return { content: transaction.objects.isPurged(link.hash) ? keepInVault(transaction, open()) : link, mode }
 }
 
-/** Stores the bytes meant for `path`: in the pack or, for a credential file, durably in the vault. */
+/**
+ * Stores the bytes meant for `path`: in the pack or, for a credential file, in the vault. Purged bytes go there too,
+ * because the change must be reversible until it ends; `dropPurgedCopies` then destroys them.
+ */
 export function keepContent(transaction: Transaction, path: string, bytes: Buffer): FileState['content'] {
-  if (!isCredentialFile(path, bytes)) return transaction.put(bytes)
-  const { host, path: storePath } = transaction.store
+  const link = isCredentialFile(path, bytes) ? undefined : transaction.put(bytes)
+  return link && !transaction.objects.isPurged(link.hash) ? link : keepInVault(transaction, bytes)
+}
+
+/** Stores bytes durably outside the packs, and returns their name there. */
+export function keepInVault(transaction: Transaction, content: Uint8Array | Iterable<Uint8Array>): string {
+  const { store } = transaction
+  const { disk } = store.host
   const name = randomName()
-  makeFolders(host.disk, `${storePath}/vault`, { permissions: 0o700, sync: true })
-  createFile(host.disk, `${storePath}/vault/${name}`, [bytes], { permissions: 0o600, sync: true })
-  host.disk.syncFolder(`${storePath}/vault`)
+  makeFolders(disk, vaultFolder(store), { permissions: 0o700, sync: true })
+  const chunks = content instanceof Uint8Array ? [content] : content
+  createFile(disk, `${vaultFolder(store)}/${name}`, chunks, { permissions: 0o600, sync: true })
+  disk.syncFolder(vaultFolder(store))
   return name
+}
+
+export function vaultFolder(store: Store): string {
+  return `${store.path}/vault`
+}
+
+/** Removes the versions of these files that are in the vault and were purged. */
+export function dropPurgedCopies(project: Project, files: FileChange[]): void {
+  const { store } = project
+  for (const state of files.flatMap(({ before, after }) => [before, after])) {
+    if (typeof state?.content !== 'string') continue
+    const path = `${vaultFolder(store)}/${state.content}`
+    bestEffort(() => store.objects.isPurged(hashOf(project, state)) && store.host.disk.remove(path))
+  }
 }
 
 export function streamContent(project: Project, objects: ObjectReader, { content }: FileState): Iterable<Buffer> {
   if (content instanceof Link) return objects.stream(content)
-  return readChunks(project.store.host.disk, `${project.store.path}/vault/${content}`)
+  return readChunks(project.store.host.disk, `${vaultFolder(project.store)}/${content}`)
 }
 
 /** Whether the project has exactly this state at `path`, in bytes and mode. */

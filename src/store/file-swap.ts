@@ -24,28 +24,44 @@ export interface Conflict {
   savedAs: string | null
 }
 
-/** Replaces the files. Both versions of each are staged first, so that going back needs no disk space. */
-export function swapIn(project: Project, objects: ObjectReader, intent: Intent): void {
+/** Puts both versions of each file beside it, so that going back needs no disk space. No file is changed yet. */
+export function stageFiles(project: Project, objects: ObjectReader, intent: Intent): void {
   const { disk } = project.store.host
   for (const folder of intent.folders) makeFolders(disk, `${project.root}/${folder}`, { sync: true })
-  for (const [index, { path, before, after }] of intent.files.entries()) {
+  forEachFile(intent, ({ path, before, after }, index) => {
+    assertChangeable(project, path)
     if (before) stage(project, objects, stagedPath(project, intent, index, 'old'), before, false)
     if (after) stage(project, objects, stagedPath(project, intent, index, 'new'), after, true)
+  })
+  forEachFile(intent, ({ path, before }) => {
     assertChangeable(project, path)
-  }
-  for (const { path, before } of intent.files) {
-    if (isInState(project, path, before)) continue
+    if (isInState(project, path, before)) return
     throw new TeaError('FILE_CHANGED', `${path} was edited while it was being replaced.`, {
       hint: 'Nothing was changed. Run the command again.',
       kind: 'check',
-      file: path,
     })
-  }
-  for (const [index, { path, after }] of intent.files.entries()) {
+  })
+}
+
+/** Replaces the files with their staged versions. */
+export function swapIn(project: Project, intent: Intent): void {
+  const { disk } = project.store.host
+  forEachFile(intent, ({ path, after }, index) => {
     if (after) disk.rename(stagedPath(project, intent, index, 'new'), `${project.root}/${path}`)
     else disk.remove(`${project.root}/${path}`)
-  }
+  })
   syncFolders(project, intent.files)
+}
+
+/** An error gains `file`, the project file that it is about, since a failed write names no path. */
+function forEachFile(intent: Intent, action: (change: FileChange, index: number) => void): void {
+  for (const [index, change] of intent.files.entries()) {
+    try {
+      action(change, index)
+    } catch (error) {
+      throw Object.assign(error as Error, { file: change.path })
+    }
+  }
 }
 
 /**
@@ -81,10 +97,15 @@ export function swapBack(
       disk.remove(`${project.root}/${path}`)
     }
   }
-  for (const path of stagedPaths(project, intent)) removeIfPresent(disk, path)
-  syncFolders(project, intent.files)
+  unstage(project, intent)
   removeEmptyFolders(project, intent.folders)
   return conflicts
+}
+
+/** Removes what is left of the staged files, for good. */
+export function unstage(project: Project, intent: Intent): void {
+  for (const path of stagedPaths(project, intent)) removeIfPresent(project.store.host.disk, path)
+  syncFolders(project, intent.files)
 }
 
 export function stagedPaths(project: Project, intent: Intent, versions: readonly Version[] = ['old', 'new']): string[] {

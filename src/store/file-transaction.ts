@@ -2,8 +2,18 @@ import { basename } from 'node:path'
 import * as v from 'valibot'
 import { TeaError, toTeaError } from '../errors.ts'
 import { bestEffort, randomName, removeIfPresent, STAGED_PREFIX } from './disk-files.ts'
-import type { FileChange } from './file-state.ts'
-import { type Conflict, type Intent, IntentSchema, stagedPaths, swapBack, swapIn } from './file-swap.ts'
+import { dropPurgedCopies, type FileChange } from './file-state.ts'
+import {
+  type Conflict,
+  type Intent,
+  IntentSchema,
+  removeEmptyFolders,
+  stagedPaths,
+  stageFiles,
+  swapBack,
+  swapIn,
+  unstage,
+} from './file-swap.ts'
 import { acquireLease, type Lease } from './lease.ts'
 import { putNode } from './objects.ts'
 import type { Project } from './project.ts'
@@ -31,10 +41,10 @@ export async function changeFiles<T>(
   transaction: Transaction,
   steps: FileTransaction<T>,
 ): Promise<T> {
-  const { disk } = project.store.host
   const pending = storedRef(project.scopes, 'pending')
   const lease = await acquireLease(project)
-  let mayRelease = true
+  // While this is false, the lease is left behind, so that the next writer clears up.
+  let isSettled = true
   try {
     refuseConflicts((await settle(project, lease)).conflicts)
     const files = await steps.plan()
@@ -49,24 +59,31 @@ export async function changeFiles<T>(
       draft.subject = steps.verb
       state.refs.set(pending, putNode(transaction, intent))
     })
+    isSettled = false
+    let isSwapping = false
     let result: T
     try {
-      swapIn(project, transaction.objects, intent)
+      stageFiles(project, transaction.objects, intent)
+      isSwapping = true
+      swapIn(project, intent)
       result = await transaction.commit(steps.verb, (state, draft) => {
         if (!state.refs.get(pending)) throw overridden()
         state.refs.delete(pending)
         return steps.commit(state, draft, intent)
       })
     } catch (error) {
-      mayRelease = false
-      await goBack(project, intent, error)
-      mayRelease = true
+      await goBack(project, intent, isSwapping, error)
+      isSettled = true
       throw error
     }
-    for (const path of staged) bestEffort(() => removeIfPresent(disk, path))
+    bestEffort(() => {
+      unstage(project, intent)
+      isSettled = true
+    })
+    dropPurgedCopies(project, files)
     return result
   } finally {
-    if (mayRelease) lease.release()
+    if (isSettled) lease.release()
     else lease.abandon()
   }
 }
@@ -136,21 +153,23 @@ async function reversePending(project: Project): Promise<FileRecovery> {
   if (!link) return { restored: [], conflicts: [] }
   const intent = state.objects.readNode(IntentSchema, link)
   const conflicts = swapBack(project, state.objects, intent, 'suspect')
-  await clearPending(project)
+  await clearPending(project, intent)
   const paths = intent.files.map(({ path }) => path)
   return { restored: paths.filter((path) => !conflicts.some((conflict) => conflict.path === path)), conflicts }
 }
 
-async function goBack(project: Project, intent: Intent, reason: unknown): Promise<void> {
+async function goBack(project: Project, intent: Intent, isSwapping: boolean, reason: unknown): Promise<void> {
   const { disk } = project.store.host
   try {
-    // The end may have been recorded even though the call failed. Then the new files stand.
-    const state = project.store.refresh()
-    if (!state.refs.get(storedRef(project.scopes, 'pending'))) {
-      for (const path of stagedPaths(project, intent)) bestEffort(() => removeIfPresent(disk, path))
-      return
+    if (isSwapping) {
+      // The end may have been recorded even though the call failed. Then the new files stand.
+      const state = project.store.refresh()
+      if (!state.refs.get(storedRef(project.scopes, 'pending'))) return unstage(project, intent)
+      swapBack(project, state.objects, intent, 'trusted')
+    } else {
+      unstage(project, intent)
+      removeEmptyFolders(project, intent.folders)
     }
-    swapBack(project, state.objects, intent, 'trusted')
   } catch (cause) {
     const backups = stagedPaths(project, intent, ['old']).filter((path) => bestEffort(() => disk.lstat(path)))
     const kept = backups.length > 0 ? ` Recovery backups: ${backups.join(', ')}.` : ''
@@ -162,13 +181,14 @@ async function goBack(project: Project, intent: Intent, reason: unknown): Promis
     })
   }
   // The files are whole again. If this fails, as on a full disk, the next writer finds nothing left to do but this.
-  await clearPending(project).catch(() => {})
+  await clearPending(project, intent).catch(() => {})
 }
 
-function clearPending(project: Project): Promise<void> {
-  return transact(project.store, (transaction) =>
+async function clearPending(project: Project, intent: Intent): Promise<void> {
+  await transact(project.store, (transaction) =>
     transaction.commit('recover', (state) => state.refs.delete(storedRef(project.scopes, 'pending'))),
   )
+  dropPurgedCopies(project, intent.files)
 }
 
 function missingFolders(project: Project, files: FileChange[]): string[] {

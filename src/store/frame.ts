@@ -1,4 +1,5 @@
 import { brotliCompress, brotliDecompress, brotliDecompressSync, constants, crc32 } from 'node:zlib'
+import { CHECKSUM_BYTES, withoutChecksum } from './checksum.ts'
 import type { Disk } from './disk.ts'
 import { readAt } from './disk-files.ts'
 import type { Hash } from './link.ts'
@@ -6,7 +7,6 @@ import type { Hash } from './link.ts'
 const MAGIC = Buffer.from('TEAF')
 export const HEADER_BYTES = 21
 const LISTED_BYTES = 42
-const CHECKSUM_BYTES = 4
 const STORED = 0
 const BROTLI = 1
 const WORTH_A_THREAD_BYTES = 32 << 10
@@ -71,16 +71,10 @@ function compress(plain: Buffer, quality: number): Promise<Buffer> {
 /** Reads the frame at `position`. Returns undefined if there is none, or if it is cut or fails its checksum. */
 export function readFrame(disk: Disk, file: number, position: number): Frame | undefined {
   const header = readAt(disk, file, Buffer.allocUnsafe(HEADER_BYTES), position)
-  const sizeBytes = hasChecksum(header) ? frameSizeOf(header) : undefined
+  const sizeBytes = withoutChecksum(header) ? frameSizeOf(header) : undefined
   if (sizeBytes === undefined) return undefined
   const bytes = readAt(disk, file, Buffer.allocUnsafe(sizeBytes), position)
-  return bytes.length === sizeBytes && hasChecksum(bytes) ? decodeFrame(bytes) : undefined
-}
-
-/** Whether `bytes` end in the CRC-32 of all before it, as a frame and its header both do. */
-export function hasChecksum(bytes: Buffer): boolean {
-  const end = bytes.length - CHECKSUM_BYTES
-  return end > 0 && bytes.readUInt32BE(end) === crc32(bytes.subarray(0, end))
+  return bytes.length === sizeBytes && withoutChecksum(bytes) ? decodeFrame(bytes) : undefined
 }
 
 /** The length of the frame that `header` begins, or undefined if no frame may begin so. */

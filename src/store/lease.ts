@@ -8,6 +8,7 @@ import {
   randomName,
   readFileIfPresent,
   removeAll,
+  removeIfPresent,
   unless,
   withFile,
   writeAt,
@@ -22,7 +23,7 @@ export interface Lease {
   /** What each dead holder noted. They stay on disk until `clearAbandoned`. */
   abandoned: string[]
   clearAbandoned(): void
-  /** Leaves word for whoever takes over if this process dies. */
+  /** Leaves word for whoever takes over if this process dies or the power fails. */
   note(text: string): void
   release(): void
   /** Gives up the lease with its work unfinished, so that the next holder clears up as if this process had died. */
@@ -49,8 +50,14 @@ export async function acquireLease(
   const overridden = options.force ? listIfPresent(disk, folder) : []
   const isGone = (name: string) =>
     overridden.includes(name) || name.endsWith(ABANDONED) || host.isDead(name.split('.')[0] ?? '')
+  const abandon = () => bestEffort(() => disk.rename(`${folder}/${own}`, `${folder}/${own}${ABANDONED}`))
   const release = () => {
-    bestEffort(() => disk.remove(`${folder}/${own}`))
+    // A file that cannot be removed must not go on holding the lease for a process that lives on.
+    try {
+      removeIfPresent(disk, `${folder}/${own}`)
+    } catch {
+      abandon()
+    }
     bestEffort(() => disk.removeFolder(folder))
   }
   /** Undefined if the last holder removed the folder just now. */
@@ -70,10 +77,15 @@ export async function acquireLease(
         return {
           abandoned: others.map((name) => readFileIfPresent(disk, `${folder}/${name}`)?.toString() ?? ''),
           clearAbandoned: () => others.forEach((name) => void removeAll(disk, `${folder}/${name}`)),
-          note: (text) =>
-            withFile(disk, `${folder}/${own}`, 'update', (file) => writeAt(disk, file, Buffer.from(text), 0)),
+          note(text) {
+            withFile(disk, `${folder}/${own}`, 'update', (file) => {
+              writeAt(disk, file, Buffer.from(text), 0)
+              disk.sync(file)
+            })
+            for (const each of [folder, project.root]) disk.syncFolder(each)
+          },
           release,
-          abandon: () => bestEffort(() => disk.rename(`${folder}/${own}`, `${folder}/${own}${ABANDONED}`)),
+          abandon,
         }
       }
     } catch (error) {

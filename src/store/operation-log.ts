@@ -6,11 +6,13 @@ import {
   listIfPresent,
   randomName,
   readFileIfPresent,
+  replaceFile,
   withFile,
   writeAt,
 } from './disk-files.ts'
 import type { Host } from './host.ts'
 import { type Hash, sha256 } from './link.ts'
+import { decodeFold, encodeFold, FOLD_ENTRIES, foldStart } from './log-folds.ts'
 import { decodeNode, encodeNode, HashSchema, LinkSchema, type NodeValue, parseNode } from './node.ts'
 
 export const MAP_NAMES = ['refs', 'history', 'runs', 'tombstones'] as const
@@ -51,6 +53,7 @@ const entryName = (number: number) => String(number).padStart(12, '0')
 export class OperationLog {
   readonly folder: string
   readonly #host: Host
+  #lastFold: { bytes: Buffer; entries: Buffer[] | undefined } | undefined
 
   constructor(host: Host, folder: string) {
     this.#host = host
@@ -92,7 +95,7 @@ export class OperationLog {
   inspect(number: number): LogEntry | 'missing' | 'corrupt' {
     const bytes = readFileIfPresent(this.#host.disk, this.pathOf(number))
     if (!bytes) return 'missing'
-    const entry = decodeEntry(bytes)
+    const entry = decodeEntry(bytes.length > 0 ? bytes : this.#folded(number))
     return entry?.operation.number === number ? entry : 'corrupt'
   }
 
@@ -134,6 +137,28 @@ export class OperationLog {
     return [...newest].filter(([, value]) => value !== null)
   }
 
+  /**
+   * Folds the full groups of entries before `number`. Their files stay, empty, because a writer that has fallen behind
+   * must still find those numbers taken.
+   */
+  foldBefore(number: number): void {
+    const { disk } = this.#host
+    for (let first = 1; first + FOLD_ENTRIES <= number; first += FOLD_ENTRIES) {
+      const numbers = Array.from({ length: FOLD_ENTRIES }, (_, index) => first + index)
+      const unfolded = numbers.filter((each) => disk.lstat(this.pathOf(each))?.size)
+      if (unfolded.length === 0) continue
+      const entries = numbers.map((each) => this.inspect(each)).filter((entry) => typeof entry !== 'string')
+      const fold = entries.length === FOLD_ENTRIES && encodeFold(entries.map(({ operation }) => encodeEntry(operation)))
+      if (!fold) continue
+      replaceFile(disk, this.foldPathOf(first), [fold], { permissions: 0o600, sync: true })
+      for (const each of unfolded) replaceFile(disk, this.pathOf(each), [], { permissions: 0o600 })
+    }
+  }
+
+  foldPathOf(number: number): string {
+    return `${this.pathOf(foldStart(number))}.fold`
+  }
+
   /** Every entry number on disk, in order. This lists the folder, so ordinary commands avoid it. */
   numbers(): number[] {
     const names = listIfPresent(this.#host.disk, this.folder).filter((name) => /^\d{12}$/.test(name))
@@ -142,6 +167,12 @@ export class OperationLog {
 
   pathOf(number: number): string {
     return `${this.folder}/${entryName(number)}`
+  }
+
+  #folded(number: number): Buffer {
+    const bytes = readFileIfPresent(this.#host.disk, this.foldPathOf(number)) ?? Buffer.alloc(0)
+    if (!this.#lastFold?.bytes.equals(bytes)) this.#lastFold = { bytes, entries: decodeFold(bytes) }
+    return this.#lastFold.entries?.[number - foldStart(number)] ?? Buffer.alloc(0)
   }
 
   #exists(number: number): boolean {
@@ -161,7 +192,7 @@ export function encodeEntry(operation: Operation): Buffer {
   return Buffer.concat([bytes, Buffer.from(sha256(bytes), 'hex')])
 }
 
-function decodeEntry(bytes: Buffer): LogEntry | undefined {
+export function decodeEntry(bytes: Buffer): LogEntry | undefined {
   const id = sha256(bytes.subarray(0, -32))
   if (bytes.length <= 32 || id !== bytes.toString('hex', bytes.length - 32)) return undefined
   return { id, operation: parseNode(OperationSchema, decodeNode(bytes.subarray(0, -32))) }

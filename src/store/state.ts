@@ -83,6 +83,10 @@ export class State {
     this.#history.delete(place)
   }
 
+  entriesOf(name: MapName): [string, NodeValue][] {
+    return [...this.#map(name).entries()]
+  }
+
   /** Makes every page anew, from `entriesOf` and the changes so far. The operation then lists the maps in full. */
   rewrite(entriesOf: (name: MapName) => [string, NodeValue][]): void {
     for (const name of MAP_NAMES) this.#map(name).reset(entriesOf(name))

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { TeaError } from '../errors.ts'
-import { FileChangeSchema, isInState } from './file-state.ts'
+import { FileChangeSchema, isInState, vaultFolder } from './file-state.ts'
 import { removeEmptyFolders } from './file-swap.ts'
 import { changeFiles } from './file-transaction.ts'
 import { Link } from './link.ts'
@@ -51,6 +51,19 @@ export function* undoSteps(objects: ObjectReader, top: Link | null | undefined):
   }
 }
 
+/** Keeps only the newest `count` steps of the stack under the stored ref `name`. Call it inside a commit. */
+export function cutUndoStack(transaction: Transaction, state: State, name: string, count: number): void {
+  const kept: UndoStep[] = []
+  const steps = undoSteps(state.objects, state.refs.get(name))
+  // Stops before the first step that goes, which may be unreadable.
+  while (kept.length < count) kept.push(steps.next().value)
+  moveRef(
+    state,
+    name,
+    kept.reduceRight<Link | null>((previous, step) => putNode(transaction, { ...step, previous }), null),
+  )
+}
+
 /** Reverses the latest publication, rollback, tag, change or set-up, as a whole or not at all. No run is removed. */
 export async function undo(project: Project): Promise<UndoStep> {
   const stack = storedRef(project.scopes, 'undo')
@@ -89,7 +102,7 @@ function assertReversible(project: Project, step: UndoStep): void {
   const isGone = (content: Link | string) =>
     content instanceof Link
       ? store.objects.state(content) !== 'intact'
-      : !store.host.disk.lstat(`${store.path}/vault/${content}`)
+      : !store.host.disk.lstat(`${vaultFolder(store)}/${content}`)
   const gone = step.files.filter(({ before, after }) => [before, after].some((state) => state && isGone(state.content)))
   if (gone.length > 0) throw refused(step, `the stored bytes of ${gone.map(({ path }) => path).join(', ')} are gone`)
   const drifted = step.files.filter(({ path, after }) => !isInState(project, path, after))

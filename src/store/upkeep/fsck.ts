@@ -2,6 +2,7 @@ import { relative } from 'node:path'
 import type { Hash, Link } from '../link.ts'
 import { RunManifestSchema } from '../manifest.ts'
 import { decodeNode, linksOf, type NodeValue, parseNode } from '../node.ts'
+import { ObjectReader } from '../objects.ts'
 import type { State } from '../state.ts'
 import type { Store } from '../store.ts'
 import { checkLog } from './check-log.ts'
@@ -26,6 +27,8 @@ export interface StoreCheck {
   damagedRuns: Hash[]
   /** Log entries that an earlier repair recorded as lost. */
   lostEntries: number[]
+  /** False if the newest operation or the list of runs is unreadable, so that it is unknown which runs there are. */
+  isStateKnown: boolean
   counts: { runs: number; objects: number; purged: number; packs: number; operations: number; sizeBytes: number }
 }
 
@@ -45,8 +48,9 @@ export async function fsck(store: Store, onProgress?: (objectCount: number) => v
   for (const fault of log.faults) {
     report('log', relative(store.path, store.log.pathOf(fault.number)), fault.state, fault.reason)
   }
-  if (!state) return { problems, damagedRuns: [], lostEntries: log.accepted, counts }
+  if (!state) return { problems, damagedRuns: [], lostEntries: log.accepted, isStateKnown: false, counts }
 
+  const stored = new ObjectReader(() => store.packs())
   const intact = new Set<Hash>()
   const nodes = new Map<Hash, Buffer>()
   let heldBytes = 0
@@ -71,7 +75,8 @@ export async function fsck(store: Store, onProgress?: (objectCount: number) => v
     counts.sizeBytes += pack.sizeBytes
   }
 
-  const listed = readable(() => Array.from(state.history(), ({ run }) => run)) ?? []
+  const history = readable(() => Array.from(state.history(), ({ run }) => run))
+  const listed = history ?? []
   const runs = new Set(listed.map(({ hash }) => hash))
   const seen = { raw: new Set<Hash>(), node: new Set<Hash>() }
   // What the maps hold is walked even if one of their pages is lost.
@@ -81,18 +86,18 @@ export async function fsck(store: Store, onProgress?: (objectCount: number) => v
     if (seen[codec].has(hash) || purged.has(hash)) continue
     seen[codec].add(hash)
     if (!intact.has(hash)) {
-      if (state.objects.has(hash)) report('object', hash, 'corrupt', 'its bytes are damaged')
+      if (stored.has(hash)) report('object', hash, 'corrupt', 'its bytes are damaged')
       else report('object', hash, 'missing', 'no pack holds it')
     } else if (codec === 'node') {
       const node = link
-      const value = readable(() => decodeChecked(nodes.get(hash) ?? state.objects.read(node), runs.has(hash)))
+      const value = readable(() => decodeChecked(nodes.get(hash) ?? stored.read(node), runs.has(hash)))
       if (value === undefined) report('object', hash, 'corrupt', 'it is not a valid node')
       else linksOf(value, stack)
     }
   }
   const damagedRuns = locate(state, problems)
   Object.assign(counts, { runs: runs.size, objects: intact.size, purged: purged.size, packs: state.packs.length })
-  return { problems, damagedRuns, lostEntries: log.accepted, counts }
+  return { problems, damagedRuns, lostEntries: log.accepted, isStateKnown: history !== undefined, counts }
 }
 
 function mappedLinks(state: State): Link[] {

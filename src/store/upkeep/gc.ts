@@ -1,0 +1,173 @@
+import { TeaError } from '../../errors.ts'
+import { type Hash, type Link, shortId } from '../link.ts'
+import { readRun } from '../manifest.ts'
+import { ObjectError, type ObjectReader } from '../objects.ts'
+import { LARGE_OBJECT_BYTES } from '../pack.ts'
+import type { Compression } from '../pack-writer.ts'
+import { runParts } from '../run-parts.ts'
+import type { State } from '../state.ts'
+import type { Store } from '../store.ts'
+import { type Transaction, transact } from '../transaction.ts'
+import { readTree } from '../tree.ts'
+import { checkLog } from './check-log.ts'
+import { findLeftovers } from './leftovers.ts'
+import { removeDurably, sizeOfFiles } from './loose-files.ts'
+
+/** Large frames, so that the versions of a file are compressed against each other. */
+export const FILE_COMPRESSION: Compression = { quality: 6, frameBytes: 8 << 20 }
+/** Small frames, because every command reads a few nodes. */
+const NODE_COMPRESSION: Compression = { quality: 6, frameBytes: 512 << 10 }
+const BATCH_BYTES = 48 << 20
+
+interface Kept {
+  link: Link
+  /** Where it was first met. Objects are stored in this order. */
+  path: string
+  sizeBytes: number
+}
+
+export interface GcPlan {
+  /** What some root links, in the order in which it will be stored. */
+  kept: Kept[]
+  /** Objects that nothing links, and their size before compression. */
+  dropped: { count: number; sizeBytes: number }
+  /** False if nothing has been committed since the last `gc`. */
+  isNeeded: boolean
+}
+
+export interface GcResult {
+  beforeBytes: number
+  afterBytes: number
+}
+
+/** Walks every root. It throws if a node on the way cannot be read, since what lies below it would then be unknown. */
+export function planGc(store: Store): GcPlan {
+  const state = store.refresh()
+  const [fault] = checkLog(store.log).faults
+  if (fault) throw stopped(`entry ${fault.number} of the operation log is ${fault.state}`)
+  let kept: Kept[]
+  try {
+    kept = listKept(state)
+  } catch (error) {
+    throw explain(error)
+  }
+  const seen = new Set(kept.map(({ link }) => link.hash))
+  const dropped = { count: 0, sizeBytes: 0 }
+  for (const { hash, sizeBytes } of store.packs().flatMap((pack) => pack.locations())) {
+    if (seen.has(hash)) continue
+    seen.add(hash)
+    dropped.count++
+    dropped.sizeBytes += sizeBytes
+  }
+  return { kept, dropped, isNeeded: state.entry !== undefined && state.entry.operation.verb !== 'gc' }
+}
+
+/** Rewrites what is kept into new packs, commits them, and only then removes the old ones. Others may write meanwhile. */
+export async function applyGc(store: Store, plan: GcPlan, onProgress?: (count: number) => void): Promise<GcResult> {
+  const { disk } = store.host
+  const beforeBytes = sizeOfFiles(disk, store.path)
+  if (!store.exists) return { beforeBytes, afterBytes: beforeBytes }
+  // The entry that was read may not be durable yet, and packs are about to be removed on its word.
+  const sweep = () => {
+    const { paths } = findLeftovers(store)
+    disk.syncFolder(store.log.folder)
+    removeDurably(disk, paths)
+  }
+  if (plan.isNeeded) {
+    await transact(store, async (transaction) => {
+      sweep()
+      await repack(transaction, plan.kept, onProgress)
+    }).catch((error: unknown) => {
+      throw explain(error)
+    })
+  }
+  sweep()
+  store.log.foldBefore(store.state.number)
+  return { beforeBytes, afterBytes: sizeOfFiles(disk, store.path) }
+}
+
+async function repack(transaction: Transaction, kept: Kept[], onProgress?: (count: number) => void): Promise<void> {
+  const { objects } = transaction
+  const copied = { raw: new Set<Hash>(), node: new Set<Hash>() }
+  for (const codec of ['raw', 'node'] as const) {
+    await transaction.startPack(codec === 'raw' ? FILE_COMPRESSION : NODE_COMPRESSION)
+    const wanted = kept.filter(({ link }) => link.codec === codec)
+    for (const batch of inBatches(wanted)) {
+      await copyInOrder(transaction, objects, batch)
+      for (const { link } of batch) copied[codec].add(link.hash)
+      onProgress?.(copied.raw.size + copied.node.size)
+    }
+  }
+  await transaction.startPack()
+  await transaction.commit('gc', async (state, draft) => {
+    // Whatever was committed since the plan was made.
+    const isNew = ({ hash, codec }: Link) => !copied[codec].has(hash) && !state.objects.isPurged(hash)
+    for (const link of objects.walk(state.roots, isNew)) {
+      await transaction.copy(objects, link)
+      copied[link.codec].add(link.hash)
+    }
+    draft.packs = []
+    draft.dropsObjects = true
+  })
+}
+
+/** Reads a batch in the order of the old packs, and writes it in the order of the new. */
+async function copyInOrder(transaction: Transaction, objects: ObjectReader, batch: Kept[]): Promise<void> {
+  const wanted = batch.filter(({ link }) => !objects.isPurged(link.hash))
+  const held = new Map<Hash, Buffer[]>()
+  const small = wanted.filter(({ sizeBytes }) => sizeBytes <= LARGE_OBJECT_BYTES).map(({ link }) => link)
+  await objects.readMany(small, (link, chunks) => held.set(link.hash, [Buffer.concat([...chunks])]))
+  for (const { link } of wanted) await transaction.write(link.hash, held.get(link.hash) ?? objects.stream(link))
+}
+
+function* inBatches(kept: Kept[]): Generator<Kept[]> {
+  let start = 0
+  let sizeBytes = 0
+  for (const [index, each] of kept.entries()) {
+    sizeBytes += each.sizeBytes
+    if (sizeBytes < BATCH_BYTES && index < kept.length - 1) continue
+    yield kept.slice(start, index + 1)
+    start = index + 1
+    sizeBytes = 0
+  }
+}
+
+function listKept(state: State): Kept[] {
+  const { objects } = state
+  const kept: Kept[] = []
+  const seen = { raw: new Set<Hash>(), node: new Set<Hash>() }
+  const keep = (link: Link, path: string) => {
+    if (seen[link.codec].has(link.hash) || objects.isPurged(link.hash)) return false
+    const sizeBytes = objects.sizeOf(link.hash)
+    if (sizeBytes === undefined) throw new ObjectError(link.hash, 'missing')
+    seen[link.codec].add(link.hash)
+    kept.push({ link, path, sizeBytes })
+    return true
+  }
+  for (const { run } of state.history()) {
+    const stack = runParts(readRun(objects, run.hash)).map(([name, link]) => ({
+      link,
+      path: name.replace(/^after$/, 'input').replace(/^attempt-\d+$/, 'attempt'),
+    }))
+    for (let next = stack.pop(); next; next = stack.pop()) {
+      if (!keep(next.link, next.path) || next.link.codec === 'raw') continue
+      for (const [name, { link }] of readTree(objects, next.link))
+        if (link) stack.push({ link, path: `${next.path}/${name}` })
+    }
+  }
+  for (const _ of objects.walk(state.roots, (link) => keep(link, '')));
+  // The sort is stable, so the versions of one path stay in the order of their runs.
+  return kept.sort((a, b) => (a.path < b.path ? -1 : a.path > b.path ? 1 : 0))
+}
+
+function explain(error: unknown): unknown {
+  return error instanceof ObjectError ? stopped(`object ${shortId(error.object)} is ${error.state}`, error) : error
+}
+
+function stopped(reason: string, cause?: unknown): TeaError {
+  return new TeaError('GC_STOPPED', `No object was removed, because ${reason}.`, {
+    hint: 'Run `tea fsck` to see what is damaged, and `tea fsck --repair` to mend it.',
+    kind: 'check',
+    cause,
+  })
+}

@@ -1,0 +1,8 @@
+export { applyForget, type ForgetPlan, planForget, type Retention } from './forget.ts'
+export { fsck, type Problem, type StoreCheck } from './fsck.ts'
+export { applyGc, type GcPlan, type GcResult, planGc } from './gc.ts'
+export { type GrepResult, grep } from './grep.ts'
+export type { Place } from './places.ts'
+export { applyPurge, type PurgePlan, type PurgeResult, planPurge } from './purge.ts'
+export { type Repair, repair } from './repair.ts'
+export { listTombstones, type Tombstone } from './tombstones.ts'
