@@ -39,7 +39,7 @@ export function readLabel(text: string): Label | undefined {
 }
 
 const RANK = String.raw`[Pp](\d)`
-const WORD = String.raw`(?:[Pp]riorit(?:y|é|ät|à)|[Pp]riorida(?:d|de)|优先级|優先[级級度]|우선순위)`
+const WORD = '(?:[Pp]riorit(?:y|é|ät|à)|[Pp]riorida(?:d|de)|优先级|優先[级級度]|우선순위)'
 const NAMED_MARK = new RegExp(String.raw` ?[(（[]${WORD} ?[:：]? ?${RANK}\b[^()[\]）]{0,30}[)）\]]`)
 const FIELD_MARK = new RegExp(
   String.raw`(?:^(?: *- )?|(?<=[.;|—–] ))${WORD} ?[:：] ?${RANK}\b(?: ?\([^()]{0,30}\))?\.?$`,
