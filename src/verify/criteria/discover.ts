@@ -42,7 +42,7 @@ export async function discoverRequirements(
       !isFileEntry(entry) ||
       !isUnder(path) ||
       isExcluded(path) ||
-      !isCandidate(path.slice(under && under.length + 1))
+      !isCandidate(path.slice(under === '' ? 0 : under.length + 1))
     )
       continue
     const result = await memo(`requirements ${entry.link.hash} ${path}`, () =>

@@ -1,0 +1,5 @@
+export { readDocument } from './document.ts'
+export { GATE_TYPES, type GateType, identifyTarget, type Target } from './identity.ts'
+export { isSameId, normaliseId } from './ids.ts'
+export type { Criterion, Epic, Priority, RequirementDocument, Story } from './model.ts'
+export { selectCriteria } from './select.ts'
