@@ -1,0 +1,110 @@
+import type { Criterion } from '../criteria/model.ts'
+import type { Inventory } from '../tests/inventory.ts'
+import { coverageOf, type Test } from '../tests/model.ts'
+import { nameOf } from '../tests/test-paths.ts'
+import { push, type Unit } from './catalogue.ts'
+import type { FileLists } from './file-lists.ts'
+import type { CriterionLinks } from './model.ts'
+import { countShared, wordsOf } from './words.ts'
+
+const MAX_SUGGESTIONS = 5
+/** A word in more titles or file names than this tells little, and following it would cost criteria times tests. */
+const MAX_TITLES_PER_WORD = 40
+const MAX_FILES_PER_WORD = 12
+const MAX_TESTS_PER_LEAD = 400
+
+/** A reason to look at some tests. */
+export interface Lead {
+  tests: readonly Test[]
+  why: string
+  weight: number
+}
+
+/** Suggests tests for a criterion that has no link. Nothing that it finds is ever counted. */
+export class Suggester {
+  readonly #inventory: Inventory
+  readonly #lists: FileLists
+  readonly #words = new Map<Test, Set<string>>()
+  readonly #leads = new Map<Unit, Lead[]>()
+  #titles: Map<string, Test[]> | undefined
+  #files: Map<string, string[]> | undefined
+
+  constructor(inventory: Inventory, lists: FileLists) {
+    this.#inventory = inventory
+    this.#lists = lists
+  }
+
+  suggest(criterion: Criterion, unit: Unit, known: Lead[], taken: Set<Test>): CriterionLinks['likely'] {
+    const words = wordsOf(criterion.text.slice(0, 2000))
+    const named = filesNamedIn(criterion, this.#lists).map((file) =>
+      this.#fileLead(file, 'the criterion names its file', 4),
+    )
+    const scored = new Map<Test, { why: string; score: number }>()
+    const consider = ({ tests, why, weight }: Lead, leastShared: number) => {
+      for (const test of tests.slice(0, MAX_TESTS_PER_LEAD)) {
+        if (scored.has(test) || taken.has(test) || coverageOf(test.state) === 'never') continue
+        const shared = countShared(words, this.#wordsOf(test))
+        if (shared >= leastShared) scored.set(test, { why, score: weight + shared })
+      }
+    }
+    for (const lead of [...known, ...named, ...this.#leadsOf(unit)].sort((a, b) => b.weight - a.weight))
+      consider(lead, 0)
+    if (scored.size < MAX_SUGGESTIONS) {
+      this.#titles ??= indexByWord(this.#inventory.tests, (test) => this.#wordsOf(test))
+      const why = 'its title shares words with the criterion'
+      for (const word of words) {
+        const tests = this.#titles.get(word) ?? []
+        if (tests.length <= MAX_TITLES_PER_WORD) consider({ tests, why, weight: 0 }, Math.min(2, words.size))
+      }
+    }
+    const best = [...scored].sort(([, a], [, b]) => b.score - a.score).slice(0, MAX_SUGGESTIONS)
+    return best.map(([test, { why }]) => ({ file: test.file, test, why }))
+  }
+
+  #leadsOf(unit: Unit): Lead[] {
+    const leads = this.#leads.get(unit) ?? [
+      ...this.#lists.filesOf(unit).map((file) => this.#fileLead(file, "its file is in the story's File List", 2)),
+      ...this.#filesNamedLike(unit).map((file) => this.#fileLead(file, "its file's name is like the story's", 1)),
+    ]
+    this.#leads.set(unit, leads)
+    return leads
+  }
+
+  /** The files that have at least half of the words of their name in the story's title or file name. */
+  #filesNamedLike(unit: Unit): string[] {
+    const words = wordsOf(`${unit.title} ${nameOf(unit.path).replace(/\.\w+$/, '')}`)
+    this.#files ??= indexByWord(this.#inventory.files.keys(), wordsOfFile)
+    const candidates = [...words]
+      .map((word) => this.#files?.get(word) ?? [])
+      .filter((paths) => paths.length <= MAX_FILES_PER_WORD)
+    return [...new Set(candidates.flat())].filter(
+      (path) => 2 * countShared(words, wordsOfFile(path)) >= wordsOfFile(path).size,
+    )
+  }
+
+  #fileLead(file: string, why: string, weight: number): Lead {
+    return { tests: this.#inventory.files.get(file)?.tests ?? [], why, weight }
+  }
+
+  #wordsOf(test: Test): Set<string> {
+    const words = this.#words.get(test) ?? wordsOf(`${test.suites.at(-1) ?? ''} ${test.title}`)
+    this.#words.set(test, words)
+    return words
+  }
+}
+
+/** The test files that a criterion's text names. */
+export function filesNamedIn({ text }: Criterion, lists: FileLists): string[] {
+  const paths = text.match(/(?<![\w./@-])[\w./@-]+\.[a-z]{2,4}\b/g) ?? []
+  return [...new Set(paths.flatMap((path) => lists.resolve(path)))]
+}
+
+function wordsOfFile(path: string): Set<string> {
+  return wordsOf(nameOf(path).replace(/\.\w+$/, ''))
+}
+
+function indexByWord<T>(items: Iterable<T>, wordsIn: (item: T) => Set<string>): Map<string, T[]> {
+  const index = new Map<string, T[]>()
+  for (const item of items) for (const word of wordsIn(item)) push(index, word, item)
+  return index
+}

@@ -1,0 +1,130 @@
+import type { Test } from './model.ts'
+import type { TestFile } from './test-file.ts'
+
+export interface Citation {
+  file: string
+  /** A leaf or full title, a function's name, or the title of one row of a table. Empty if only a line is cited. */
+  title: string
+  line?: number | undefined
+}
+
+export type CitedTest =
+  | { kind: 'found'; test: Test }
+  /** The file's language has no parser, and the title was found in its text. */
+  | { kind: 'text'; file: string; line: number; title: string }
+  | { kind: 'ambiguous'; candidates: Test[] }
+  | { kind: 'missing'; reason: string }
+
+/** `%s`, `$name`, `${value}` and `{0}`: where a table's row goes into a title. */
+export const PLACEHOLDER = /%[sdifjopv#$]|\$\{[^}]*\}|\$[\w.#]*\w|\{\w*\}/g
+
+const indexes = new WeakMap<TestFile, Map<string, Test[]>>()
+
+/** The line only chooses among tests that have the cited title, since lines move and titles seldom do. */
+export function findInTests(file: TestFile, { title, line }: Citation): CitedTest {
+  const encloses = (test: Test) => line !== undefined && test.line <= line && line <= test.endLine
+  const cited = comparable(title.startsWith(file.path) ? title.slice(file.path.length) : title)
+  const matches = cited === '' ? file.tests.filter(encloses) : testsTitled(file, cited, encloses)
+  const [only] = matches
+  const test = matches.length === 1 ? only : matches.findLast(encloses)
+  if (test) return { kind: 'found', test }
+  if (matches.length > 1) return { kind: 'ambiguous', candidates: matches }
+  const [problem] = file.problems
+  if (problem) return { kind: 'missing', reason: `${file.path} cannot be read: ${problem.message}` }
+  if (cited === '')
+    return { kind: 'missing', reason: `${file.path} has no test ${line ? `at line ${line}` : 'without a title'}` }
+  const isSuite = file.tests.some((each) => each.suites.some((suite) => comparable(suite) === cited))
+  const quoted = JSON.stringify(title)
+  return {
+    kind: 'missing',
+    reason: isSuite ? `${quoted} is a suite in ${file.path}, not a test` : `${file.path} has no test titled ${quoted}`,
+  }
+}
+
+function testsTitled(file: TestFile, cited: string, encloses: (test: Test) => boolean): Test[] {
+  const index = indexes.get(file) ?? indexTitles(file.tests)
+  indexes.set(file, index)
+  const exact = index.get(cited)
+  if (exact) return exact
+  // Runners append a row as `[0-eu]`, `(1, "a")`, `/row` or ` with data set #1`, and some write `name()`.
+  const stem = index.get(cited.replace(/ ?(?:[[(].*|with data set .*)$/, '')) ?? []
+  const rows = stem.filter((test) => test.cases !== null || cited.endsWith('()'))
+  if (rows.length > 0) return rows
+  return file.tests.filter((test) =>
+    fullTitles(test, test.title).some((each) => fillsTemplate(each, cited, encloses(test))),
+  )
+}
+
+function indexTitles(tests: Test[]): Map<string, Test[]> {
+  const index = new Map<string, Test[]>()
+  for (const test of tests) {
+    const rows = (test.cases ?? []).flatMap((row) => [row, `${test.title} ${row}`])
+    const leaves = [test.title, ...(test.name ? [test.name] : []), ...rows]
+    for (const key of new Set(leaves.flatMap((leaf) => fullTitles(test, leaf)).map(comparable))) {
+      const known = index.get(key)
+      if (known) known.push(test)
+      else index.set(key, [test])
+    }
+  }
+  return index
+}
+
+/** The leaf alone, then after more and more of its suites. */
+function fullTitles(test: Test, leaf: string): string[] {
+  const titles = [leaf]
+  for (const suite of test.suites.toReversed()) titles.push(`${suite} ${titles.at(-1)}`)
+  return titles
+}
+
+/** A template that is nearly all placeholders fits any title, so it counts only where the cited line is in the test. */
+function fillsTemplate(template: string, cited: string, isAtLine: boolean): boolean {
+  const [first = '', ...rest] = template.split(PLACEHOLDER).map(comparable)
+  const last = rest.pop()
+  if (last === undefined || !cited.startsWith(first)) return false
+  if (!isAtLine && [first, ...rest, last].join('').length < 4) return false
+  let offset = first.length
+  for (const part of rest) {
+    const found = cited.indexOf(part, offset)
+    if (found < 0) return false
+    offset = found + part.length
+  }
+  return cited.slice(offset).endsWith(last)
+}
+
+/** Runners join titles with ` > `, ` › `, `::`, `/` or `.`, and Go writes spaces as underscores. */
+function comparable(title: string): string {
+  return title
+    .normalize('NFC')
+    .replace(/ [>›»] |::|[/_]|(?<=\w)[.#](?=\p{L})/gu, ' ')
+    .replace(/\s+/g, ' ')
+    .trim()
+}
+
+const COMMENT_LINE = /^\s*(?:\/\/|\/\*|\*|#|--|;)/
+const SKIP_MARK =
+  /\b(?:x(?:it|test|specify|scenario)\b|DISABLED_)|@(?:Ignore|Disabled|skip|ignore|wip)\b|^\s*(?:skip|pending)\b|\bskip:/
+
+/** For a language with no parser: the title must stand in the code, as whole words, with no skip mark beside it. */
+export function findInText(text: string, { file, title, line }: Citation): CitedTest {
+  const leaf =
+    title
+      .split(/ [>›»] |::/)
+      .at(-1)
+      ?.trim()
+      .replace(/\(\)$/, '') ?? ''
+  const quoted = JSON.stringify(title)
+  if (leaf.length < 5) return { kind: 'missing', reason: `${quoted} is too short to look for in the text of ${file}` }
+  const pattern = new RegExp(`(?<![\\p{L}\\d_])${leaf.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}(?![\\p{L}\\d_])`, 'u')
+  const lines = text.split('\n')
+  const found = [...lines.entries()]
+    .filter(([, code]) => pattern.test(code) && !COMMENT_LINE.test(code))
+    .map(([at]) => at)
+  const index = found.findLast((at) => at < (line ?? 0)) ?? found[0]
+  if (index === undefined) return { kind: 'missing', reason: `the text of ${file} has no test titled ${quoted}` }
+  const before = /^\s*@/.test(lines[index - 1] ?? '') ? lines[index - 1] : ''
+  const after = /^\s*(?:skip|pending)\b/.test(lines[index + 1] ?? '') ? lines[index + 1] : ''
+  if ([before, lines[index]?.replace(leaf, ''), after].some((code) => SKIP_MARK.test(code ?? ''))) {
+    return { kind: 'missing', reason: `${quoted} is marked as skipped in ${file}` }
+  }
+  return { kind: 'text', file, line: index + 1, title }
+}

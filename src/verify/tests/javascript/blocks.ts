@@ -1,0 +1,219 @@
+import type { CallExpression, Node, Program } from 'oxc-parser'
+import { type Block, isWorseState } from '../model.ts'
+import { type Declarer, Declarers, forwardsBody, limit } from './declarers.ts'
+import { Effects, isRuntimeSkip, noteUse, type Observer, type Place, Scanner, startOf } from './effects.ts'
+import type { Standing, Use } from './facts.ts'
+import type { Scope } from './scope.ts'
+import { type Callable, isCallable, propertyOf, unwrap } from './syntax.ts'
+import { casesOf, tagsOf, titleOf } from './titles.ts'
+
+export interface Declaration {
+  block: Block
+  effects: Effects
+  isOnly: boolean
+  importedAs: Use | undefined
+  /** The named function that holds it, which must be called for it to exist. */
+  definition: Callable | undefined
+  /** For a test that asserts nothing itself: its state if an imported helper does. */
+  ifAsserting?: Standing
+}
+
+/** Finds the suites and tests of one program. */
+export class BlockFinder implements Observer {
+  readonly declarations: Declaration[] = []
+  readonly declarers: Declarers
+  readonly scanner: Scanner
+  /** What the code outside any block does. */
+  readonly effects: Effects
+  readonly #text: string
+  readonly #lineOf: (offset: number) => number
+  readonly #references = new Map<Callable, Place[]>()
+
+  constructor(program: Program, scope: Scope, text: string, lineOf: (offset: number) => number) {
+    this.#text = text
+    this.#lineOf = lineOf
+    this.declarers = new Declarers(text)
+    this.scanner = new Scanner(text, this.declarers, this)
+    const place = startOf(scope)
+    this.effects = place.effects
+    this.scanner.scan(program, place)
+  }
+
+  refer(callable: Callable, place: Place): void {
+    const places = this.#references.get(callable)
+    if (places) places.push(place)
+    else this.#references.set(callable, [place])
+  }
+
+  declare(call: CallExpression, declarer: Declarer, place: Place): boolean {
+    const parts = this.#partsOf(call, declarer, place)
+    if (!parts) return false
+    const { title, options, body } = parts
+    const outer = place.block === undefined ? undefined : this.declarations[place.block]?.block
+    const block: Block = {
+      kind: declarer.kind,
+      title,
+      ...(outer && { parent: place.block }),
+      line: this.#lineOf(call.start),
+      endLine: this.#lineOf(call.end - 1),
+      state: 'active',
+    }
+    if (declarer.table || place.isLooped) block.cases = declarer.table ? casesOf(title, declarer.table.node) : []
+    const effects = new Effects()
+    const isOnly = declarer.isOnly === true || isTrue(propertyOf(options, 'only'))
+    const declaration: Declaration = {
+      block,
+      effects,
+      isOnly,
+      importedAs: declarer.importedAs,
+      definition: place.definition,
+    }
+    const inner = { ...startOf(place.scope), effects, block: this.declarations.push(declaration) - 1 }
+    const isEmpty = body ? this.#scanBody(body, block, inner) : false
+
+    let standing: Standing = declarer
+    for (const each of [...optionStandings(options), ...placeStandings(declarer, place), effects.skip])
+      standing = limit(standing, each)
+    if (block.kind === 'test') {
+      if (effects.leavesEarly)
+        standing = limit(standing, { state: 'conditional', reason: 'it may return before it asserts anything' })
+      const own = bodyStanding(effects, body, isEmpty)
+      if (own.state === 'hollow') declaration.ifAsserting = { state: standing.state, reason: standing.reason }
+      standing = limit(standing, own)
+    }
+    if (standing.state !== 'active') Object.assign(block, { state: standing.state, reason: standing.reason })
+    const tags = ['tag', 'tags', 'annotation'].flatMap((name) => tagsOf(propertyOf(options, name), place.scope))
+    if (tags.length + effects.tags.length > 0) block.tags = [...tags, ...effects.tags]
+    return true
+  }
+
+  /** Applies what only the whole file shows: `.only`, skips outside any suite, and functions that nothing calls. */
+  settle(honoursOnly: boolean, isExported: (callable: Callable) => boolean): void {
+    const focused = new Set<number>()
+    const holdsFocus = new Set<number>()
+    for (const [index, { block, isOnly }] of this.declarations.entries()) {
+      if (isOnly || (block.parent !== undefined && focused.has(block.parent))) focused.add(index)
+      for (let at = isOnly ? block.parent : undefined; at !== undefined; at = this.declarations[at]?.block.parent)
+        holdsFocus.add(at)
+    }
+    const onlyLine = honoursOnly ? this.declarations.find((each) => each.isOnly)?.block.line : undefined
+    const reached = new Map<Callable, Standing>()
+    for (const [index, declaration] of this.declarations.entries()) {
+      const { block, definition } = declaration
+      const limits = block.parent === undefined ? [this.effects.skip] : []
+      // Inside a focused suite, a focused test still shuts out its own siblings.
+      const isShutOut = !focused.has(index) || (!declaration.isOnly && holdsFocus.has(block.parent ?? -1))
+      if (onlyLine && isShutOut && !holdsFocus.has(index)) {
+        limits.push({ state: 'excluded', reason: `.only on line ${onlyLine} leaves it out` })
+      }
+      if (definition && !isExported(definition)) limits.push(this.#reach(definition, reached, isExported))
+      for (const each of limits) {
+        if (isWorseState(each.state, block.state)) Object.assign(block, { state: each.state, reason: each.reason })
+        declaration.ifAsserting &&= limit(declaration.ifAsserting, each)
+      }
+    }
+  }
+
+  /** The best state among the places that call a function. */
+  #reach(
+    definition: Callable,
+    reached: Map<Callable, Standing>,
+    isExported: (callable: Callable) => boolean,
+  ): Standing {
+    let best = reached.get(definition)
+    if (best) return best
+    best = { state: 'skipped', reason: 'nothing calls the function that declares it' }
+    reached.set(definition, best)
+    const places = this.#references.get(definition) ?? []
+    for (const [index, place] of places.entries()) {
+      let standing: Standing = place.isGuarded ? GUARDED : { state: 'active' }
+      const holders = [place.definition]
+      for (let at = this.declarations[place.block ?? -1]; at; at = this.declarations[at.block.parent ?? -1]) {
+        standing = limit(standing, at.ifAsserting ?? at.block)
+        holders.push(at.definition)
+      }
+      for (const holder of holders)
+        if (holder && !isExported(holder)) standing = limit(standing, this.#reach(holder, reached, isExported))
+      if (index === 0 || isWorseState(best.state, standing.state)) best = standing
+    }
+    reached.set(definition, best)
+    return best
+  }
+
+  #partsOf(call: CallExpression, declarer: Declarer, { scope, definition }: Place) {
+    const args = call.arguments.map(unwrap)
+    const [first] = args
+    if (!first || (definition && forwardsBody(args, scope))) return undefined
+    const values = args.map((each) => scope.resolve(each).node)
+    const options = values.find((each) => each.type === 'ObjectExpression')
+    const named = values[0] === options ? propertyOf(options, 'name') : isCallable(first) ? undefined : first
+    const rest = args.slice(named === first ? 1 : 0)
+    const isBody = (each: Node) => !/^(?:ObjectExpression|Literal)$/.test(scope.resolve(each).node.type)
+    const body =
+      rest.find((each) => isCallable(scope.resolve(each).node)) ?? propertyOf(options, 'fn') ?? rest.find(isBody)
+    const hasFunction = body !== undefined && isCallable(scope.resolve(body).node)
+    const isSkipCall = /^(?:skip|fixme|fail)$/.test(declarer.modifier ?? '') && named === first
+    if (isSkipCall && !hasFunction && isRuntimeSkip(args)) return undefined
+    const functionName = isCallable(body) ? body.id?.name : undefined
+    const title = named ? titleOf(named, scope, this.#text) : functionName
+    if (title === undefined) return declarer.kind === 'suite' && hasFunction ? { title: '', options, body } : undefined
+    const isWritten = named?.type === 'Literal' || named?.type === 'TemplateLiteral'
+    const isSure = !declarer.isGuess || declarer.importedAs?.[1] === 'test' || declarer.modifier !== undefined
+    if (!hasFunction && !(isSure && (isWritten || body))) return undefined
+    return { title, options, body }
+  }
+
+  /** Returns whether the body has no statements. */
+  #scanBody(body: Node, block: Block, place: Place): boolean {
+    const { node, scope } = place.scope.resolve(body)
+    if (!isCallable(node)) {
+      const binding = node.type === 'Identifier' ? scope.lookup(node.name) : undefined
+      if (binding?.kind === 'import') noteUse(place.effects, [binding.from, binding.name])
+      // A wrapper such as `fakeAsync(() => {})` or `test.macro(…)`.
+      if (node.type === 'CallExpression') for (const each of node.arguments) this.declarers.testBodies.add(each)
+      this.scanner.scan(node, place)
+      return false
+    }
+    if (block.kind === 'test') this.declarers.testBodies.add(node)
+    if (node === body) this.scanner.scanBody(node, place)
+    else {
+      this.refer(node, place)
+      const { asserts, hasTautology, throws, skip, leavesEarly, uses, methods } = this.scanner.summarise(
+        node,
+        scope,
+        '',
+      )
+      Object.assign(place.effects, { asserts, hasTautology, throws, skip, leavesEarly, uses, methods })
+    }
+    return node.body?.type === 'BlockStatement' && node.body.body.length === 0
+  }
+}
+
+const GUARDED: Standing = { state: 'conditional', reason: 'it is declared only on a condition' }
+
+function placeStandings({ table }: Declarer, place: Place): Standing[] {
+  const hasNoRows = table?.node.type === 'ArrayExpression' && table.node.elements.length === 0 && table.isWrittenInPlace
+  if (hasNoRows) return [{ state: 'skipped', reason: 'its table has no rows' }]
+  return place.isGuarded ? [GUARDED] : []
+}
+
+function optionStandings(options: Node | undefined): Standing[] {
+  if (!options) return []
+  return ['skip', 'ignore', 'todo', 'fails', 'expectFailure'].flatMap((name): Standing[] => {
+    const value = propertyOf(options, name)
+    if (!value || (value.type === 'Literal' && !value.value)) return []
+    const certain = name === 'skip' || name === 'ignore' ? 'skipped' : 'todo'
+    return [{ state: /Literal$/.test(value.type) ? certain : 'conditional', reason: `it has the option ${name}` }]
+  })
+}
+
+function bodyStanding(effects: Effects, body: Node | undefined, isEmpty: boolean): Standing {
+  if (!body) return { state: 'todo', reason: 'it has no body' }
+  if (isEmpty) return { state: 'empty', reason: 'its body is empty' }
+  if (effects.asserts || effects.throws) return { state: 'active' }
+  return { state: 'hollow', reason: effects.hasTautology ? 'it asserts only a tautology' : 'it asserts nothing' }
+}
+
+function isTrue(node: Node | undefined): boolean {
+  return node?.type === 'Literal' && node.value === true
+}

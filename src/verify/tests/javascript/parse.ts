@@ -1,0 +1,141 @@
+import type { Node, Program } from 'oxc-parser'
+import type { ParsedFile, TestLevel } from '../model.ts'
+import { BlockFinder } from './blocks.ts'
+import { runnerOfModule } from './declarers.ts'
+import type { Effects } from './effects.ts'
+import { type Exports, findExports, findMethods } from './exports.ts'
+import type { BlockFacts, Calls, Facts, Helper, Runner, Use } from './facts.ts'
+import { Scope } from './scope.ts'
+import { isCallable, lineFinder, parseSyntax } from './syntax.ts'
+
+export function parseJavaScript(text: string, path: string): ParsedFile<Facts> {
+  const facts: Facts = { runners: [], isTestCode: false, imports: [], uses: [], blocks: {}, helpers: [], reexports: [] }
+  const syntax = parseSyntax(text, path)
+  if (!syntax)
+    return { blocks: [], comments: [], problems: [{ line: 1, message: 'It nests too deeply to parse.' }], facts }
+  const lineOf = lineFinder(text)
+  const { program } = syntax
+  const scope = new Scope(program)
+  const finder = new BlockFinder(program, scope, text, lineOf)
+  const exported = findExports(program)
+  const exportedNodes = new Set(exported.values.map(([, node]) => scope.resolve(node).node))
+
+  facts.imports = [...new Set([...importsOf(program), ...finder.scanner.imports])]
+  facts.runners = runnersOf(facts.imports, finder)
+  facts.isTestCode = finder.scanner.callsExpect || facts.imports.some(runnerOfModule)
+  // Node's runner ignores `.only` unless it is started with --test-only.
+  finder.settle(facts.runners[0] !== 'node', (callable) => exportedNodes.has(callable))
+  const uses = new UseTable(facts.uses)
+  recordBlocks(facts, finder, uses)
+  recordHelpers(facts, finder, uses, scope, { ...exported, values: [...exported.values, ...findMethods(program)] })
+
+  const errors = syntax.errors.filter((error) => error.severity === 'Error').slice(0, 1)
+  return {
+    blocks: finder.declarations.map((each) => each.block),
+    comments: syntax.comments.map(({ start, end }) => ({
+      text: text.slice(start, end),
+      line: lineOf(start),
+      endLine: lineOf(end - 1),
+    })),
+    problems: errors.map((error) => ({ line: lineOf(error.labels[0]?.start ?? 0), message: error.message })),
+    level: levelOf(facts),
+    facts,
+  }
+}
+
+class UseTable {
+  readonly #uses: Use[]
+  readonly #positions = new Map<string, number>()
+
+  constructor(uses: Use[]) {
+    this.#uses = uses
+  }
+
+  add(use: Use): number {
+    const key = use.join('\0')
+    const position = this.#positions.get(key) ?? this.#uses.push(use) - 1
+    this.#positions.set(key, position)
+    return position
+  }
+
+  callsOf(effects: Effects, keepsMethods: boolean): Calls {
+    const uses = [...effects.uses.values()].filter((use) => use[1].startsWith('expect') || !runnerOfModule(use[0]))
+    return {
+      ...(uses.length > 0 && { uses: uses.map((use) => this.add(use)) }),
+      ...(keepsMethods && effects.methods.size > 0 && { methods: [...effects.methods] }),
+    }
+  }
+}
+
+function recordBlocks(facts: Facts, finder: BlockFinder, uses: UseTable): void {
+  const record = (key: string | number, calls: BlockFacts) => {
+    if (Object.keys(calls).length > 0) facts.blocks[key] = calls
+  }
+  record('file', uses.callsOf(finder.effects, false))
+  for (const [index, { effects, importedAs, ifAsserting }] of finder.declarations.entries()) {
+    record(index, {
+      ...uses.callsOf(effects, ifAsserting !== undefined),
+      ...(importedAs && { declaredBy: uses.add(importedAs) }),
+      ...(ifAsserting && { ifAsserting }),
+    })
+  }
+}
+
+function recordHelpers(facts: Facts, finder: BlockFinder, uses: UseTable, scope: Scope, exported: Exports): void {
+  facts.reexports = exported.reexports
+  const summaries = new Map<Helper, Effects>()
+  for (const [name, expression] of exported.values) {
+    const binding = expression.type === 'Identifier' ? scope.lookup(expression.name) : undefined
+    if (binding?.kind === 'import') {
+      facts.reexports.push([name, binding.from, binding.name])
+      continue
+    }
+    const { node } = scope.resolve(expression)
+    const effects = isCallable(node) ? finder.scanner.summarise(node, scope, name.replace(/^\./, '')) : undefined
+    const declarer = name.startsWith('.') ? undefined : finder.declarers.of(expression, scope)
+    if (!effects && !declarer) continue
+    const helper: Helper = {
+      ...(effects && uses.callsOf(effects, false)),
+      ...(effects?.asserts && { asserts: true }),
+      ...(effects && effects.skip.state !== 'active' && { skips: true }),
+      ...(declarer && { declares: { state: declarer.state, reason: declarer.reason } }),
+    }
+    facts.helpers.push([name, helper])
+    if (effects) summaries.set(helper, effects)
+  }
+  // A page object's method may assert through another of its methods.
+  const asserting = new Set(facts.helpers.filter(([, helper]) => helper.asserts).map(([name]) => name))
+  for (const [helper, { methods }] of summaries)
+    if ([...methods].some((name) => asserting.has(`.${name}`))) helper.asserts = true
+}
+
+function importsOf(program: Program): string[] {
+  return program.body.flatMap((node: Node) => {
+    const isImport = node.type === 'ImportDeclaration' && node.importKind !== 'type'
+    const isReexport = node.type === 'ExportAllDeclaration' || node.type === 'ExportNamedDeclaration'
+    return (isImport || isReexport) && node.source ? [node.source.value] : []
+  })
+}
+
+function runnersOf(imports: string[], { scanner, declarations }: BlockFinder): Runner[] {
+  const imported = imports.map(runnerOfModule).find((runner) => runner !== undefined)
+  if (imported) return [imported]
+  if (scanner.globals.has('cy')) return ['cypress']
+  if (scanner.globals.has('Deno')) return ['deno']
+  if (declarations.some((each) => each.importedAs && /^(?:test|it|default)$/.test(each.importedAs[1]))) return []
+  if (scanner.globals.has('jest')) return ['jest']
+  return scanner.globals.has('vi') ? ['vitest'] : ['jest', 'vitest', 'mocha']
+}
+
+function levelOf({ imports, runners }: Facts): TestLevel | undefined {
+  const has = (pattern: RegExp) => imports.some((specifier) => pattern.test(specifier))
+  if (has(/^@playwright\/experimental-ct|^cypress\/(?:react|vue)|^@testing-library\/|^@vue\/test-utils$|^enzyme$/))
+    return 'component'
+  if (
+    runners[0] === 'playwright' ||
+    runners[0] === 'cypress' ||
+    has(/^(?:puppeteer|selenium-webdriver|webdriverio|detox)$/)
+  )
+    return 'e2e'
+  return has(/^(?:supertest|pactum|chai-http|light-my-request|@pact-foundation\/pact)$/) ? 'api' : undefined
+}

@@ -1,0 +1,104 @@
+import type { Hash } from '../../store/link.ts'
+import type { Claim, FileLabels } from '../links/model.ts'
+import { type Block, isWorseState, type ParseProblem, type Refinement, type Test, type TestLevel } from './model.ts'
+import { languageOf, type Sources } from './sources.ts'
+import { levelOfPath, levelOfTitle } from './test-paths.ts'
+
+export interface TestFile {
+  path: string
+  hash: Hash
+  tests: Test[]
+  /** For each of `tests`, what its title and comments say. */
+  labels: { claims: Claim[]; stories: string[] }[]
+  header: FileLabels['header']
+  problems: (ParseProblem | { line: null; message: string })[]
+}
+
+type Standing = Pick<Block, 'state' | 'reason'>
+
+const NO_HEADER: FileLabels['header'] = { stories: [], claims: [] }
+
+/** The tests of one file, each in its final state. `limit` is the best state that any of them can have. */
+export async function readTestFile(sources: Sources, path: string, limit?: Refinement): Promise<TestFile> {
+  const file: TestFile = {
+    path,
+    hash: sources.hashOf(path) ?? '',
+    tests: [],
+    labels: [],
+    header: NO_HEADER,
+    problems: [],
+  }
+  const reading = await sources.source(path)
+  if ('refusal' in reading) return { ...file, problems: [{ line: null, message: reading.refusal }] }
+  const { parsed, labels } = reading.value
+  const language = languageOf(path)
+  file.problems = parsed.problems
+  if (!labels || !language) return file
+
+  const refinements = [...((await language.refine?.(path, parsed, sources)) ?? [])]
+  if (parsed.problems.length > 0) refinements.push({ state: 'excluded', reason: 'its file has a syntax error' })
+  if (limit) refinements.push(limit)
+  const standings = settleStates(parsed.blocks, refinements)
+  const fileLevel = levelOfPath(path) ?? parsed.level ?? 'unit'
+  const contexts: { titles: string[]; level: TestLevel | undefined }[] = []
+  for (const [index, block] of parsed.blocks.entries()) {
+    const outer = block.parent === undefined ? undefined : contexts[block.parent]
+    const suites = outer?.titles ?? []
+    const level = block.level ?? levelOfTitle(block.title) ?? outer?.level
+    contexts.push({ titles: [...suites, block.title], level })
+    if (block.kind === 'suite') continue
+    const { state, reason } = standings[index] ?? block
+    file.tests.push({
+      file: path,
+      line: block.line,
+      endLine: block.endLine,
+      language: language.name,
+      title: block.title,
+      name: block.name ?? null,
+      suites,
+      tags: block.tags ?? [],
+      cases: block.cases ?? null,
+      level: level ?? fileLevel,
+      state,
+      reason: state === 'active' ? null : (reason ?? null),
+    })
+    file.labels.push({ claims: labels.claims[index] ?? [], stories: labels.stories[index] ?? [] })
+  }
+  return { ...file, header: labels.header }
+}
+
+function settleStates(blocks: Block[], refinements: Refinement[]): Standing[] {
+  const own: Standing[] = [...blocks]
+  let limit: Standing = { state: 'active' }
+  for (const refinement of refinements) {
+    if (refinement.block === undefined) limit = worse(limit, refinement)
+    else own[refinement.block] = refinement
+  }
+  const handedDown: Standing[] = []
+  const settled = own.map((standing, index) => {
+    const parent = blocks[index]?.parent
+    const inherited = (parent === undefined ? undefined : handedDown[parent]) ?? limit
+    handedDown.push(assertsNothing(standing) ? inherited : worse(standing, inherited))
+    return worse(standing, inherited)
+  })
+  // A test that only runs subtests is as good as the best of them. Children follow their parents, so go backwards.
+  const bestSubtest: (Standing | undefined)[] = []
+  for (const [index, block] of [...blocks.entries()].reverse()) {
+    const lifted = assertsNothing(own[index] ?? block) ? bestSubtest[index] : undefined
+    const standing = lifted ?? settled[index] ?? block
+    settled[index] = standing
+    const offered = block.kind === 'test' ? standing : bestSubtest[index]
+    if (block.parent === undefined || !offered) continue
+    const best = bestSubtest[block.parent]
+    if (!best || isWorseState(best.state, offered.state)) bestSubtest[block.parent] = offered
+  }
+  return settled
+}
+
+function assertsNothing({ state }: Standing): boolean {
+  return state === 'hollow' || state === 'empty'
+}
+
+function worse(a: Standing, b: Standing): Standing {
+  return isWorseState(b.state, a.state) ? b : a
+}
