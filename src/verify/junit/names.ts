@@ -1,0 +1,59 @@
+import { escapeRegExp } from '../../store/secret-shapes.ts'
+import { isFromNode, type TestResult } from './result.ts'
+
+/** A test as the source shows it. */
+export interface TestIdentity {
+  file: string
+  suites: readonly string[]
+  title: string
+  /** The function or method, where that differs from the title. */
+  name?: string | null | undefined
+}
+
+/** What pytest, JUnit, .NET and PHPUnit add to the name of each row of a parameterised test. */
+const ROW = /^([\p{L}\p{N}_.+:$]+)(\[.*\]|[({].*[)}](?:\[.*\])?| with data set .*)$/su
+const PLACEHOLDER = /%[sdifjop#$]|\$\{[^}]*\}|\$[A-Za-z_][\w.]*|#\{[^}]*\}|\{\d+\}/g
+
+/** Runners join suites and titles in many ways, and Go writes a space as `_`, so all of those become one space. */
+export function canonical(text: string): string {
+  return text
+    .normalize('NFC')
+    .replace(/(?: [>›](?= )|::|[/._\s])+/g, ' ')
+    .trim()
+}
+
+/** The names under which a runner may report a test. */
+export function keysOfTest({ suites, title, name }: TestIdentity): string[] {
+  return [...new Set([title, name ?? title, [...suites, title].join(' ')].map(canonical))]
+}
+
+/** The names of the tests that a result may be of. */
+export function keysOfResult(result: TestResult): string[] {
+  const name = result.name.replace(/^\[[^\]]*\] (› )?(?=.)/, '')
+  const bare = isFromNode(result) || result.file?.match(/\.[cm]?[jt]sx?$/) ? name : (ROW.exec(name)?.[1] ?? name)
+  const isQualified = !isFromNode(result) && /^[\p{L}\p{N}_.+:$]+$/u.test(bare)
+  const last = isQualified ? bare.split(/\.|::/).at(-1) : bare.split(/ [>›] /).at(-1)
+  return [...new Set([result.name, name, bare, last ?? bare].map(canonical))]
+}
+
+/** Which row of a parameterised test a result is; empty for a test that runs once. */
+export function rowOf(result: TestResult, test: TestIdentity): string {
+  if (!keysOfResult(result).some((key) => keysOfTest(test).includes(key))) return canonical(result.name)
+  return ROW.exec(result.name)?.[2]?.replace(/^\(\)$/, '') ?? ''
+}
+
+/** For a title with placeholders, such as `adds %i`: whether a reported name is one of its rows. */
+export function templateOf(title: string): ((name: string) => boolean) | undefined {
+  const parts = title.split(PLACEHOLDER).map(canonical)
+  if (parts.length === 1 || parts.join('') === '') return undefined
+  const first = new RegExp(`(?:^| )${escapeRegExp(parts[0] ?? '')}`)
+  return (name) => {
+    const start = first.exec(name)
+    let at = start ? start.index + start[0].length : -1
+    for (const part of parts.slice(1)) {
+      const found = at < 0 ? -1 : name.indexOf(part, at)
+      at = found < 0 ? -1 : found + part.length
+    }
+    return at >= 0 && name.endsWith(parts.at(-1) ?? '')
+  }
+}

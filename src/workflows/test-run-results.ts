@@ -1,0 +1,92 @@
+import * as v from 'valibot'
+import { declaredOutputs } from '../store/declared-outputs.ts'
+import type { Hash, Link } from '../store/link.ts'
+import { type Run, readRun } from '../store/manifest.ts'
+import { isWithin } from '../store/names.ts'
+import { HashSchema } from '../store/node.ts'
+import { ObjectError, type ObjectReader, type ObjectWriter, putNode } from '../store/objects.ts'
+import type { Project } from '../store/project.ts'
+import { storedRef } from '../store/ref-names.ts'
+import type { State } from '../store/state.ts'
+import { findEntry } from '../store/tree.ts'
+import { diffTrees, type FileDifference } from '../store/tree-diff.ts'
+import { readTestRunFacts, readTestRunVerdict } from '../verify/junit/recorded.ts'
+
+export const TEST_RUN_KEY = 'command'
+
+/** How far back a run is looked for whose tree differs only in outputs. One with the same tree is found at any age. */
+const RECENT_TEST_RUNS = 24
+/** Pulled runs are in no index here, and are found among this many of the newest runs of any kind. */
+const RECENT_RUNS = 200
+
+/** For one tree: the newest run of each set of tests, oldest first. The links are weak, so runs can be forgotten. */
+const IndexSchema = v.array(v.strictObject({ run: HashSchema, testSet: v.string() }))
+const indexRef = (tree: Link) => `:results/${tree.hash}`
+
+export function indexTestRun(writer: ObjectWriter, state: State, tree: Link, run: Hash, testSet: string): void {
+  const others = readIndex(state, tree).filter((entry) => entry.testSet !== testSet)
+  state.refs.set(indexRef(tree), putNode(writer, [...others, { run, testSet }]))
+}
+
+export interface SameTreeOptions {
+  /** What was frozen into the tree even if it is ignored, and so may be missing from a test run's. */
+  declared?: string[] | undefined
+  /** What was left out of the tree besides the declared outputs. */
+  omit?: string[] | undefined
+}
+
+/** The runs whose test results hold for a tree, oldest first. `objects` must be able to read that tree. */
+export function findTestRuns(
+  project: Project,
+  objects: ObjectReader,
+  tree: Link,
+  options: SameTreeOptions = {},
+): Hash[] {
+  const { state } = project.store
+  const outputs = [...declaredOutputs(project), ...(options.omit ?? [])]
+  const runs = [...candidates(project, tree)].flatMap((id) => {
+    const summary = state.summaryOf(id)
+    return summary?.status === 'completed' && summary.origin !== 'imported' ? [readRun(objects, id)] : []
+  })
+  const bySet = new Map<string, Hash>()
+  for (const run of runs.sort((a, b) => Date.parse(a.time) - Date.parse(b.time))) {
+    try {
+      const { testSet } = readTestRunVerdict(objects, run)
+      if (testSet === null || !isSameTree(objects, run, tree, outputs, options.declared ?? [])) continue
+      bySet.delete(testSet)
+      bySet.set(testSet, run.id)
+    } catch (error) {
+      // Results that were destroyed on purpose are gone. Damaged ones must not quietly hide a failure.
+      if (!(error instanceof ObjectError && error.state === 'purged')) throw error
+    }
+  }
+  return [...bySet.values()]
+}
+
+function readIndex(state: State, tree: Link): v.InferOutput<typeof IndexSchema> {
+  const link = state.refs.get(indexRef(tree))
+  return link ? state.objects.readNode(IndexSchema, link) : []
+}
+
+function candidates({ store: { state }, scopes }: Project, tree: Link): Set<Hash> {
+  const recent: Hash[] = []
+  let id = state.refs.get(storedRef(scopes, `runs/run/${TEST_RUN_KEY}`))?.hash
+  while (id && state.summaryOf(id) && recent.unshift(id) < RECENT_TEST_RUNS) id = readRun(state.objects, id).parents[0]
+  let seen = 0
+  for (const { kind, origin, run } of state.history()) {
+    if (++seen > RECENT_RUNS) break
+    if (kind === 'run' && origin !== 'local') recent.unshift(run.hash)
+  }
+  return new Set([...readIndex(state, tree).map(({ run }) => run), ...recent])
+}
+
+function isSameTree(objects: ObjectReader, run: Run, tree: Link, outputs: string[], declared: string[]): boolean {
+  if (run.input.hash === tree.hash) return true
+  const left = new Map(readTestRunFacts(objects, run).changes.map(({ path, hash }) => [path, hash]))
+  const isHarmless = ({ path, after }: FileDifference) =>
+    outputs.some((output) => isWithin(path, output)) ||
+    left.get(path) === (after?.link?.hash ?? null) ||
+    declared.some((input) => isWithin(path, input) && !findEntry(objects, run.input, input))
+  for (const difference of diffTrees(objects, run.input, tree)) if (!isHarmless(difference)) return false
+  return true
+}
