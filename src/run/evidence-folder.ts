@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto'
-import { basename, join, resolve } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import { TeaError } from '../errors.ts'
 import { formatJson } from '../parse.ts'
 import { isFolder } from '../store/disk.ts'
@@ -8,7 +8,7 @@ import { registerEvidenceFolder } from '../store/evidence-folders.ts'
 import { type Run, StartRecordSchema } from '../store/manifest.ts'
 import type { Project } from '../store/project.ts'
 import { assertChangeable, realPathOfNew, relativeInside } from '../store/project-paths.ts'
-import { restoreTree } from '../store/restore.ts'
+import { isFileEntry, walkTree } from '../store/tree.ts'
 import { type FailureClass, readAttemptRecords, totalUsage } from './attempt-record.ts'
 
 const LETTERS = 'abcdefghijklmnopqrstuvwxyz0123456789'
@@ -55,7 +55,11 @@ export function writeEvidenceFolder(
   run.attempts.forEach((attempt, index) => {
     const destination = `${folder}/attempt-${index + 1}`
     removeAll(host.disk, destination)
-    restoreTree(host.disk, objects, attempt, destination)
+    for (const [path, entry] of walkTree(objects, attempt, destination)) {
+      if (!isFileEntry(entry) || objects.isPurged(entry.link.hash)) continue
+      makeFolders(host.disk, dirname(path))
+      createFile(host.disk, path, objects.stream(entry.link))
+    }
   })
   const attempts = readAttemptRecords(objects, run.attempts)
   const record = {

@@ -33,7 +33,9 @@ function fitOfPlace(result: TestResult, test: TestIdentity): number {
   }
   const isScript = /\.[cm]?[jt]sx?$/.test(test.file)
   if (isFromNode(result) && isScript) return 1
-  const owner = segmentsOf(result.classname || result.name)
+  const owner = segmentsOf(
+    test.file.endsWith('.rs') ? `${result.classname}::${result.name}` : result.classname || result.name,
+  )
   const path = segmentsOf(test.file.replace(/\.\w+$/, ''))
   const shared = Math.max(...owner.map((_, end) => sharedEnd(owner.slice(0, end + 1), path)), 0)
   if (test.file.endsWith('.go')) return isFromNode(result) ? 0 : 1 + sharedEnd(owner, path.slice(0, -1))
