@@ -18,7 +18,7 @@ const PLACEHOLDER = /%[sdifjop#$]|\$\{[^}]*\}|\$[A-Za-z_][\w.]*|#\{[^}]*\}|\{\d+
 export function canonical(text: string): string {
   return text
     .normalize('NFC')
-    .replace(/(?: [>›](?= )|::|[/._\s])+/g, ' ')
+    .replace(/(?: [>›](?= )|::|[/._#\s])+/g, ' ')
     .trim()
 }
 
