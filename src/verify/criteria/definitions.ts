@@ -1,4 +1,5 @@
 import { type Draft, draftOf, labelOf } from './draft.ts'
+import { readLabel } from './labels.ts'
 import type { Line } from './lines.ts'
 import { type FenceReader, mayBeGherkin, readCode } from './section.ts'
 import { draftOfRow } from './tables.ts'
@@ -25,8 +26,11 @@ export function readDefinitions(lines: Line[], readFence: FenceReader): Draft[] 
 }
 
 function isDefinition(line: Line): boolean {
-  const label = labelOf(line)
-  return label !== undefined && (label.isSetOff || (line.opens && /^[\p{Lu}\p{Lo}]/u.test(label.rest)))
+  // Here an id must come first: `Testing (AC 3)` only cites one.
+  const label = labelOf(line) && readLabel(line.plain().text.replace(/^[\d.]+ /, ''))
+  if (!label || /[✅✓✔]$/.test(label.rest)) return false
+  const isBoldId = line.plain().bold.replace(/\W/g, '') === label.id.replace(/\W/g, '')
+  return label.isSetOff || isBoldId || (line.opens && /^(\([^()]*\) )?[\p{Lu}\p{Lo}]/u.test(label.rest))
 }
 
 function continues(first: Line, last: Line, line: Line | undefined): boolean {

@@ -34,14 +34,22 @@ export async function readMarkdown(path: string, text: string): Promise<Requirem
       isCitedByNumber,
     }))
   }
-  const sectionsIn = (zone: string) =>
-    parts
-      .filter(({ role, scope }) => role === 'criteria' && scope.zone === zone)
-      .flatMap((part) => own(part, readSection(part.lines, readFence)))
-  const listed = sectionsIn('plain')
-  const served = new Set(listed.map(ownerKey))
-  const isStoryFile = owners.stories.length === 1 && listed.length > 0
-  const drafts = [...listed, ...sectionsIn('notes').filter((draft) => !isStoryFile && !served.has(ownerKey(draft)))]
+  const sectionsIn = (zone: string) => parts.filter(({ role, scope }) => role === 'criteria' && scope.zone === zone)
+  const read = (part: Part) => own(part, readSection(part.lines, readFence))
+  const drafts = sectionsIn('plain').flatMap(read)
+  const served = new Set(drafts.map(ownerKey))
+  const isStoryFile = owners.stories.length === 1 && drafts.length > 0
+  for (const part of sectionsIn('notes')) {
+    const found = read(part)
+    if (found.every((draft) => !isStoryFile && !served.has(ownerKey(draft))))
+      for (const draft of found) drafts.push(draft)
+    else if (found.length > 0) {
+      notes.push({
+        line: part.scope.line,
+        message: 'This list is read as a note, since the criteria have a section of their own.',
+      })
+    }
+  }
   const defined = new Definitions(drafts, notes)
   for (const part of parts.filter(({ role, scope }) => role === 'other' && scope.zone === 'plain')) {
     for (const draft of own(part, readDefinitions(part.lines, readFence))) defined.add(draft, part)

@@ -6,6 +6,7 @@ import {
   criteriaLabelLength,
   isGiven,
   isLaterStep,
+  isSecondChoice,
   mentionsCriteria,
   type Owner,
   readOwner,
@@ -72,7 +73,12 @@ export function readOutline(lines: Line[]): { parts: Part[]; scopes: Scope[] } {
       while (scope.parent && scope.level >= title.level) scope = scope.parent
       // A bold `Note:` covers its own line, and the first heading names the document whatever its words.
       const role = title.level === 1 && title.role !== 'criteria' && scopes.length === 1 ? 'other' : title.role
-      const zone = scope.zone === 'record' || role === 'record' ? 'record' : role === 'notes' ? 'notes' : scope.zone
+      const zone =
+        scope.zone === 'record' || role === 'record'
+          ? 'record'
+          : role === 'notes' || isSecondChoice(title.text)
+            ? 'notes'
+            : scope.zone
       const priority = headingPriority(title.text) ?? scope.priority
       scope = {
         parent: scope,
@@ -187,7 +193,7 @@ function placeInSection(
     if (one.kind === 'item' && section.aside?.isKnown) return false
     return isGiven(one.plain().text) || labelOf(one)?.kind === 'acceptance'
   }
-  if (aside && aside.level < LABEL_LEVEL) return 'aside'
+  if (aside && aside.level < LABEL_LEVEL) return resumes(line) ? 'inside' : 'aside'
   if (title && line.depth === 0 && title.role !== 'criteria') {
     if (title.role !== 'other') section.aside = { level: LABEL_LEVEL, isKnown: true, lines: [] }
     else if (isHeaded || isEmpty) {

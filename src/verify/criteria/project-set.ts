@@ -43,10 +43,14 @@ export function mergeDocuments(found: RequirementDocument[]): RequirementDocumen
 }
 
 const isStoryFile = ({ stories, epics }: RequirementDocument) => stories.length === 1 && epics.length === 0
+/** A page such as `performance.md`, which discusses requirements that are defined elsewhere. */
+const isAside = ({ path, stories }: RequirementDocument) =>
+  stories.length === 0 && !/prd|requirement|spec|epic|srs|feature|release|n?frs?\b/i.test(path)
 const isNumberedStory = (story: string | null): story is string => story !== null && epicOfStory(story) !== null
 
 /** Lower ranks win: a story file over an epic's, an epic's over the list of all; and the PRD for requirements. */
 function rankOf(document: RequirementDocument): number {
+  if (isAside(document)) return 8
   const rank = document.stories.length === 0 ? 0 : isStoryFile(document) ? 1 : document.epics.length <= 1 ? 2 : 3
   return rank + (/(^|\/)_?(archived?|old|backups?)\//i.test(document.path) ? 4 : 0)
 }
@@ -87,7 +91,8 @@ function supersedes(original: Copy, copy: Copy): boolean {
   const textOf = ({ criteria }: Copy) => criteria.map(({ text }) => text).join('\n')
   if (textOf(original) === textOf(copy)) return true
   const share = sharedWordShare(textOf(original), textOf(copy))
-  if (copy.criteria[0]?.kind === 'requirement') return share >= 0.7
+  if (copy.criteria[0]?.kind === 'requirement')
+    return share >= 0.7 || (isAside(copy.document) && !isAside(original.document))
   if (isStoryFile(copy.document)) return false
   const titleShare = original.title && copy.title ? sharedWordShare(original.title, copy.title) : 1
   return isStoryFile(original.document) ? titleShare > 0 || share >= 0.3 : titleShare >= 0.5 && share >= 0.7

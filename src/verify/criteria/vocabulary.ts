@@ -110,6 +110,8 @@ export function criteriaLabelLength(text: string): number {
   return ONLY_CRITERIA.exec(text)?.[0].length ?? (new RegExp(`^${CRITERIA_NAME}$`, 'iu').test(text) ? text.length : 0)
 }
 
+/** A name that stands for the criteria only in a story that has no other section of them. */
+export const isSecondChoice = (title: string) => /^acceptance tests?$/i.test(sectionName(title))
 export const mentionsCriteria = (source: string) => NAMES_CRITERIA.test(source.slice(0, 80))
 export const isGiven = (text: string) => GIVEN.test(text)
 export const isLaterStep = (text: string) => LATER_STEP.test(text)
