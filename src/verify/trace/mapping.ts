@@ -1,5 +1,6 @@
 import * as v from 'valibot'
-import { COVERAGES, PRIORITIES, SET_APART } from './vocabulary.ts'
+import { PRIORITIES } from '../criteria/model.ts'
+import { COVERAGES, SET_APART } from './vocabulary.ts'
 
 const Text = v.pipe(v.string(), v.trim(), v.nonEmpty('It must not be blank'))
 const word = <const T extends readonly string[]>(words: T) =>
@@ -16,6 +17,7 @@ export const CitationSchema = v.object({
   line: v.nullish(v.pipe(v.number(), v.integer(), v.minValue(1))),
   level: v.nullish(v.string()),
 })
+export type Citation = v.InferOutput<typeof CitationSchema>
 
 export const MappingEntrySchema = v.object({
   id: Text,

@@ -1,11 +1,23 @@
 import * as v from 'valibot'
-import { CollectionModeSchema, CoverageLevelSchema, GateTypeSchema, PrioritySchema } from './vocabulary.ts'
+import { parseJson } from '../../parse.ts'
+import type { Link } from '../../store/link.ts'
+import type { ObjectReader } from '../../store/objects.ts'
+import type { Target } from '../criteria/identity.ts'
+import {
+  CollectionModeSchema,
+  type CoverageLevel,
+  CoverageLevelSchema,
+  GateTypeSchema,
+  PrioritySchema,
+  ScopeSchema,
+} from './vocabulary.ts'
 
 const Path = v.string()
 
 /** A trace's `request.json`: every option, resolved. Paths are project-relative, and the root is the empty string. */
 export const TraceRequestSchema = v.object({
-  target: v.nullable(Path),
+  scope: ScopeSchema,
+  /** As typed. */
   targetId: v.nullable(v.string()),
   gateType: v.nullable(GateTypeSchema),
   /** Empty if none was named, and tests are looked for. */
@@ -17,6 +29,8 @@ export const TraceRequestSchema = v.object({
   waiverRegister: Path,
   /** `isShared` if it comes from configuration, and so serves every scope. */
   mapping: v.nullable(v.object({ file: Path, isShared: v.boolean() })),
+  /** The files and folders that are frozen even if Git ignores them. They need not exist. */
+  declared: v.array(Path),
   coverageLevels: v.array(CoverageLevelSchema),
   collectionMode: CollectionModeSchema,
   allowGate: v.boolean(),
@@ -24,7 +38,7 @@ export const TraceRequestSchema = v.object({
   fresh: v.boolean(),
   /** From configuration, for criteria whose document and test design give none. */
   priorities: v.object({ default: v.nullable(PrioritySchema), byId: v.record(v.string(), PrioritySchema) }),
-  agent: v.object({ name: v.string(), model: v.nullable(v.string()) }),
+  agent: v.looseObject({ name: v.string(), model: v.nullable(v.string()) }),
   /** The hash of the instructions an agent judges by. Null if any skill's judgements will do. */
   skill: v.nullable(v.string()),
   repo: v.string(),
@@ -39,3 +53,16 @@ export const AgentRequestSchema = v.looseObject({
   /** Absolute paths. The agent writes either the mapping or the reports. */
   outputs: v.object({ mapping: Path, matrix: Path, summary: Path, gate: Path }),
 })
+
+/** Only live records are evidence in `runtime_manifest`, whatever the levels say. */
+export function levelsOf(request: TraceRequest): CoverageLevel[] {
+  return request.collectionMode === 'runtime_manifest' ? ['live'] : request.coverageLevels
+}
+
+export function readTraceRequest(objects: ObjectReader, link: Link): TraceRequest {
+  return parseJson(TraceRequestSchema, objects.read(link), 'request.json')
+}
+
+export function targetOf({ scope: { key, ...scope } }: TraceRequest): Target {
+  return { ...scope, runKey: key }
+}

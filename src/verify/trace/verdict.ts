@@ -142,10 +142,12 @@ export const TraceVerdictSchema = v.object({
   live: v.nullable(LiveSchema),
   waivers: v.nullable(WaiversSchema),
   inventory: v.object({ roots: v.array(Text), files: Count, tests: Count }),
-  /** The other files it rests on, or would if they existed: test designs, the NFR assessment and imported helpers. */
+  /** The other files it rests on: test designs, the NFR assessment and imported helpers. */
   inputs: v.object({ testDesigns: v.array(Text), nfr: MaybeText, helpers: v.array(Text) }),
   /** How many criteria were sent to the agent, and how many judgements came from earlier runs. */
   judgements: v.object({ asked: Count, carried: Count }),
+  /** The two ways forward for criteria that are not linked, as command lines. */
+  commands: v.object({ judge: Text, draft: Text }),
 })
 export type TraceVerdict = v.InferOutput<typeof TraceVerdictSchema>
 

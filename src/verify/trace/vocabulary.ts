@@ -1,9 +1,9 @@
 import * as v from 'valibot'
+import { childPath } from '../../store/names.ts'
+import { GATE_TYPES } from '../criteria/identity.ts'
+import { PRIORITIES } from '../criteria/model.ts'
 
-/** Most urgent first. */
-export const PRIORITIES = ['P0', 'P1', 'P2', 'P3'] as const
 export const PrioritySchema = v.picklist(PRIORITIES)
-export type Priority = v.InferOutput<typeof PrioritySchema>
 
 /** Only `FULL` counts as covered. */
 export const COVERAGES = ['FULL', 'PARTIAL', 'UNIT-ONLY', 'INTEGRATION-ONLY', 'NONE'] as const
@@ -18,9 +18,7 @@ export const COVERAGE_LEVELS = ['e2e', 'api', 'component', 'unit', 'live'] as co
 export const CoverageLevelSchema = v.picklist(COVERAGE_LEVELS)
 export type CoverageLevel = v.InferOutput<typeof CoverageLevelSchema>
 
-export const GATE_TYPES = ['story', 'epic', 'release', 'hotfix'] as const
 export const GateTypeSchema = v.picklist(GATE_TYPES)
-export type GateType = v.InferOutput<typeof GateTypeSchema>
 
 export const GateStatusSchema = v.picklist(['PASS', 'CONCERNS', 'FAIL'])
 export type GateStatus = v.InferOutput<typeof GateStatusSchema>
@@ -54,5 +52,29 @@ export const ScopeSchema = v.object({
   runScope: v.picklist([...GATE_TYPES, 'system']),
   key: v.string(),
   document: v.nullable(v.string()),
+  /** The story or epic that a document of several was narrowed to. */
+  narrowedTo: v.nullable(v.string()),
 })
 export type Scope = v.InferOutput<typeof ScopeSchema>
+
+/** A test of unknown level counts only where every level of test does. */
+export function isLevelCounted(level: string, levels: readonly string[]): boolean {
+  if (level !== 'other') return levels.includes(level)
+  return COVERAGE_LEVELS.every((each) => each === 'live' || levels.includes(each))
+}
+
+/** The names of a scope's three reports. */
+export function reportNames(key: string): Record<'matrix' | 'summary' | 'gate', string> {
+  return {
+    matrix: `traceability-matrix-${key}.md`,
+    summary: `e2e-trace-summary-${key}.json`,
+    gate: `gate-decision-${key}.json`,
+  }
+}
+
+/** Where they are published. */
+export function reportFolder(artifactRoot: string): string {
+  return childPath(artifactRoot, 'trace')
+}
+
+export const DEFAULT_ARTIFACT_ROOT = '_bmad-output/test-artifacts'

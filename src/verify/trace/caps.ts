@@ -1,0 +1,40 @@
+import type { LiveEvidence } from '../live/live-results.ts'
+import { listSome } from './findings.ts'
+import { countBuckets, decideGate } from './gate.ts'
+import type { Gate, TracedCriterion } from './verdict.ts'
+
+export interface CapFacts {
+  criteria: TracedCriterion[]
+  live: LiveEvidence
+  isInferred: boolean
+  trustDeclared: boolean
+  /** Requirement documents of this scope that could not be read, and whose criteria are therefore not counted. */
+  unreadable: string[]
+}
+
+/** What keeps a gate that meets its thresholds at CONCERNS. */
+export function findCaps({ criteria, live, isInferred, trustDeclared, unreadable }: CapFacts): Gate['reasons'] {
+  const idsOf = (basis: TracedCriterion['basis']) =>
+    criteria.filter((row) => row.basis === basis && row.coverage === 'FULL').map(({ id }) => id)
+  const [declared, liveOnly] = [idsOf('declared'), idsOf('live')]
+  const withoutLabels = countBuckets(criteria, (row) => row.coverage === 'FULL' && row.basis !== 'declared')
+  const restsOnLabels = declared.length > 0 && decideGate(withoutLabels).status !== 'PASS'
+  const caps: [boolean, string, string][] = [
+    [
+      restsOnLabels && !trustDeclared,
+      'declared-links',
+      `The gate rests on labels in tests, which nobody has checked (${listSome(declared)}). Have an agent judge them, confirm them in a mapping file, or pass --trust-declared.`,
+    ],
+    [isInferred, 'inferred-criteria', 'An agent inferred the criteria. Write them into a requirements document.'],
+    [
+      liveOnly.length > 0,
+      'live-only',
+      `Only a live record covers ${listSome(liveOnly)}. Add a test that can be run again.`,
+    ],
+    [live.freshFailed > 0, 'live-failure', `${live.file} records a failure at the current revision.`],
+    [live.freshness === 'unreadable', 'live-unreadable', `${live.file} cannot be read, and may hide a failure.`],
+    [criteria.length === 0, 'nothing-counted', 'The mapping file sets every criterion apart, so nothing was counted.'],
+    [unreadable.length > 0, 'unread-requirements', `${listSome(unreadable)} could not be read, and may hold criteria.`],
+  ]
+  return caps.filter(([applies]) => applies).map(([, code, message]) => ({ code, message }))
+}

@@ -1,0 +1,29 @@
+import { findDisagreements } from '../external-reports/compare.ts'
+import type { LiveEvidence } from '../live/live-results.ts'
+import type { Answer } from './answer.ts'
+import { Rejection } from './findings.ts'
+import { countBuckets, decideGate } from './gate.ts'
+import type { CollectionStatus } from './vocabulary.ts'
+
+/**
+ * Holds a skill's own gate to its own rows. The published gate may be stricter still, because test results, carried
+ * judgements and the mapping file enter it too.
+ */
+export function checkReports(
+  { claims, entries }: NonNullable<Answer['reports']>,
+  facts: { status: CollectionStatus; isEligible: boolean; live: LiveEvidence; isInferred: boolean },
+): void {
+  const { live, isInferred } = facts
+  const rows = entries.map(({ priority, coverage }) => ({ priority: priority ?? 'P1', coverage }))
+  const liveOnly = entries.filter(({ coverage, tests }) => coverage !== 'NONE' && tests.length === 0).length
+  const { status } = decideGate(countBuckets(rows, ({ coverage }) => coverage === 'FULL'))
+  const isCapped = isInferred || liveOnly > 0 || live.capsGate
+  const messages = findDisagreements(claims, {
+    collectionStatus: facts.status,
+    gate: !facts.isEligible ? null : status === 'PASS' && isCapped ? 'CONCERNS' : status,
+    live,
+    requirementsLiveOnly: liveOnly,
+    isSynthetic: isInferred,
+  })
+  if (messages.length > 0) throw new Rejection(messages.map((message) => ({ code: 'REPORT_DISAGREES', message })))
+}

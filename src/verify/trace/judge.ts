@@ -1,0 +1,222 @@
+import { formatJson } from '../../parse.ts'
+import type { Hash } from '../../store/link.ts'
+import { readTreeFile } from '../../store/tree.ts'
+import type { Criterion } from '../criteria/model.ts'
+import type { Evidence, Judge, Judgement } from '../judge.ts'
+import type { LiveEvidence } from '../live/live-results.ts'
+import type { WaiverRegister } from '../waivers/register.ts'
+import { type Answer, proposeCriteria, readAnswer } from './answer.ts'
+import { assessCriterion, describeCriterion } from './assess.ts'
+import { findCaps } from './caps.ts'
+import { type Claim, countedRecords } from './claims.ts'
+import { readFacts, type TraceFacts } from './context.ts'
+import { Rejection } from './findings.ts'
+import { bucketOf, countBuckets, decideGate } from './gate.ts'
+import { carryClaim, JUDGEMENTS_FILE, type JudgingRun, keepJudgements, readJudgingRun } from './judgements.ts'
+import { writeMatrix } from './matrix.ts'
+import { suggestCommands } from './next-commands.ts'
+import { levelsOf, readTraceRequest, type TraceRequest } from './request.ts'
+import { openResults } from './results.ts'
+import { writeSummaries } from './summary.ts'
+import { type Survey, surveyScope } from './survey.ts'
+import type { TracedCriterion, TraceFailure, TraceVerdict } from './verdict.ts'
+import { type CollectionStatus, reportFolder, reportNames } from './vocabulary.ts'
+
+/** The verdict is null if only a prompt was made. */
+export type TraceJudgement = Judgement<TraceVerdict | TraceFailure | null>
+
+/** A workflow may pass the survey that it made of the same frozen tree and request, which saves making it twice. */
+export function traceJudge(made?: Survey): Judge<TraceJudgement['verdict']> {
+  return {
+    rules: 'trace/1',
+    async judge(evidence) {
+      const facts = readFacts(evidence)
+      const request = readTraceRequest(evidence.objects, evidence.request)
+      if (request.agent.name === 'none')
+        return { status: 'completed', outcome: null, verdict: null, outputs: {}, publishes: [] }
+      try {
+        return await judgeTrace(evidence, made ?? (await surveyScope(evidence, request, facts.isDirty)), facts)
+      } catch (error) {
+        if (!(error instanceof Rejection)) throw error
+        const verdict = { code: error.code, reason: error.message, findings: error.findings }
+        return { status: 'failed', outcome: null, verdict, outputs: {}, publishes: [] }
+      }
+    },
+  }
+}
+
+async function judgeTrace(evidence: Evidence, survey: Survey, facts: TraceFacts): Promise<TraceJudgement> {
+  const { request, mapped, inventory } = survey
+  const answer = facts.agent ? await readAnswer(evidence, survey, facts) : undefined
+  const { criteria, carried } = await gatherCarried(evidence, survey, facts, answer)
+  const isInferred = survey.criteria.length === 0
+  const live = isInferred ? survey.liveFor(criteria) : survey.live
+  const status = collectionStatusOf(request, live)
+  const isEligible = request.allowGate && status === 'COLLECTED'
+
+  const assessing = { survey, resultOf: openResults(evidence, facts, inventory), live: countedRecords(live) }
+  const counted = criteria.filter((criterion) => !mapped.setApart.has(criterion))
+  const claimOf = (each: Criterion) => mapped.claims.get(each) ?? answer?.claims.get(each) ?? carried.get(each)
+  const rows = counted.map((criterion) => assessCriterion(assessing, criterion, claimOf(criterion)))
+  if (answer?.reports) {
+    const { checkReports } = await import('./check-reports.ts')
+    checkReports(answer.reports, { status, isEligible, live, isInferred })
+  }
+
+  const buckets = countBuckets(rows, isCovered)
+  const { trustDeclared } = request
+  const caps = findCaps({ criteria: rows, live, isInferred, trustDeclared, unreadable: survey.unreadable })
+  const gate = isEligible ? decideGate(buckets, caps) : null
+  const waivers = await readWaivers(evidence, request, criteria, gate?.status ?? null)
+  const helpers = new Set<string>()
+  for (const file of new Set(rows.flatMap(({ tests }) => tests.map(({ file }) => file)))) {
+    for (const { path } of await inventory.helpersOf(file)) helpers.add(path)
+  }
+
+  const verdict: TraceVerdict = {
+    schemaVersion: 1,
+    scope: request.scope,
+    agent: request.agent.name,
+    collection: { mode: request.collectionMode, status, levels: levelsOf(request) },
+    gate,
+    trustDeclared,
+    coverage: { ...buckets, assumedPriorities: rows.filter((row) => row.prioritySource === 'assumed').length },
+    stories: countStories(rows),
+    oracle: { inferred: isInferred, documents: [...new Set(survey.criteria.map(({ path }) => path))] },
+    criteria: rows,
+    setApart: [...mapped.setApart].map(([criterion, apart]) => ({ ...describeCriterion(survey, criterion), ...apart })),
+    ambiguous: listAmbiguous(survey),
+    problems: survey.problems,
+    live: live.present ? describeLive(live) : null,
+    waivers: waivers && describeWaivers(waivers),
+    inventory: { roots: [...inventory.searched], files: inventory.files.size, tests: inventory.tests.length },
+    inputs: { testDesigns: survey.testDesigns, nfr: survey.nfr, helpers: [...helpers].sort() },
+    judgements: { asked: facts.asked.length, carried: carried.size },
+    commands: suggestCommands(request),
+  }
+
+  const names = reportNames(request.scope.key)
+  const report = { verdict, request, evidence, live, waivers }
+  const { summary, decision } = writeSummaries(report)
+  const outputs = {
+    [names.matrix]: writeMatrix(report),
+    [names.summary]: summary,
+    ...(decision && { [names.gate]: decision }),
+    ...(answer && { [JUDGEMENTS_FILE]: formatJson(await keepJudgements(survey, answer.claims)) }),
+  }
+  // With no gate, an earlier decision is taken down.
+  const publishes = Object.values(names).map((name) => ({
+    path: `${reportFolder(request.artifactRoot)}/${name}`,
+    output: name in outputs ? name : null,
+  }))
+  return { status: 'completed', outcome: gate?.status ?? null, verdict, outputs, publishes }
+}
+
+const isCovered = (row: TracedCriterion) => row.coverage === 'FULL'
+
+/** The criteria to trace, and the judgements of earlier runs that still hold for them. */
+async function gatherCarried(
+  { objects, uses }: Evidence,
+  survey: Survey,
+  facts: TraceFacts,
+  answer: Answer | undefined,
+) {
+  const runs = new Map<Hash, JudgingRun | undefined>()
+  const runOf = (id: Hash) => {
+    if (!runs.has(id)) runs.set(id, uses.some(({ hash }) => hash === id) ? readJudgingRun(objects, id) : undefined)
+    return runs.get(id)
+  }
+  let { criteria } = survey
+  if (facts.proposedBy) criteria = proposeCriteria(runOf(facts.proposedBy)?.proposed ?? [])
+  else if (criteria.length === 0) criteria = [...(answer?.claims.keys() ?? [])]
+  if (criteria.length === 0 && survey.noCriteria) throw survey.noCriteria
+
+  const origins = new Map(facts.carried.map(({ id, run }) => [id, run]))
+  const carried = new Map<Criterion, Claim>()
+  for (const criterion of criteria) {
+    const origin = origins.get(criterion.id)
+    if (origin === undefined || answer?.claims.has(criterion)) continue
+    const run = runOf(origin)
+    const claim = run && (await carryClaim(survey, criterion, run))
+    if (!claim)
+      throw new Rejection([
+        { code: 'JUDGEMENT_LAPSED', message: `The earlier judgement of ${criterion.id} does not hold.` },
+      ])
+    carried.set(criterion, claim)
+  }
+  return { criteria, carried }
+}
+
+export function collectionStatusOf({ collectionMode }: TraceRequest, live: LiveEvidence): CollectionStatus {
+  const hasManifest = live.present && live.freshness !== 'unreadable'
+  return (
+    {
+      contract_static: 'COLLECTED',
+      inventory_only: 'COLLECTED',
+      runtime_manifest: hasManifest ? 'COLLECTED' : 'INACCESSIBLE',
+      deferred_shared: 'DEFERRED_SHARED',
+      waived: 'WAIVED',
+      restricted: 'RESTRICTED',
+      inaccessible: 'INACCESSIBLE',
+    } as const
+  )[collectionMode]
+}
+
+function countStories(rows: TracedCriterion[]): TraceVerdict['stories'] {
+  const groups = new Map<string, TracedCriterion[]>()
+  for (const row of rows) {
+    const key = `${row.source?.file}\0${row.story}`
+    const group = groups.get(key) ?? []
+    group.push(row)
+    groups.set(key, group)
+  }
+  return Array.from(groups.values(), (group) => ({
+    story: group[0]?.story ?? null,
+    document: group[0]?.source?.file ?? null,
+    ...bucketOf(group.length, group.filter(isCovered).length),
+    notLinked: group.filter(({ basis }) => basis === 'none').length,
+  }))
+}
+
+function listAmbiguous({ links }: Survey): TraceVerdict['ambiguous'] {
+  const listed = new Map<string, TraceVerdict['ambiguous'][number]>()
+  for (const { ambiguous } of links.values()) {
+    for (const { test, label, candidates } of ambiguous) {
+      const { file, line, title } = test
+      listed.set(`${file}:${line}:${label}`, { file, line, title, label, candidates: candidates.slice(0, 10) })
+    }
+  }
+  return [...listed.values()]
+}
+
+async function readWaivers(
+  { objects, input, startedAt }: Evidence,
+  { waiverRegister: file }: TraceRequest,
+  criteria: Criterion[],
+  gate: 'PASS' | 'CONCERNS' | 'FAIL' | null,
+): Promise<WaiverRegister | null> {
+  const bytes = readTreeFile(objects, input, file)
+  if (!bytes) return null
+  const { judgeWaivers } = await import('../waivers/register.ts')
+  return judgeWaivers({ file, bytes, today: startedAt.slice(0, 10), gate, criteria })
+}
+
+function describeLive(live: LiveEvidence): TraceVerdict['live'] {
+  const { file, freshness, readError, producer, freshFailed } = live
+  const records = live.records.map(({ id, criterion, requirementId, title, disposition, reason }) => ({
+    ...{ id, criterion: criterion ?? requirementId, title, disposition },
+    reason: reason || null,
+  }))
+  return { file, freshness, readError, producer, recordedRevision: live.recordedSha, freshFailed, records }
+}
+
+function describeWaivers({ register, read_error, entries }: WaiverRegister): TraceVerdict['waivers'] {
+  return {
+    file: register,
+    readError: read_error || null,
+    entries: entries.map(({ id, title, covers, priority, expires, valid, failed_checks }) => ({
+      ...{ id, title, covers, priority: priority || null, expiry: expires || null, valid },
+      failedChecks: failed_checks,
+    })),
+  }
+}

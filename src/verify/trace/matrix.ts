@@ -1,0 +1,172 @@
+import { code, markdownTable, plain, yamlValue } from './markdown.ts'
+import { coverageSection, gateSection, notLinkedSection, storySection } from './overview.ts'
+import { oracleOf, type Report } from './summary.ts'
+import type { TracedCriterion, TraceVerdict } from './verdict.ts'
+import {
+  describeBasis,
+  describeExecution,
+  describePriority,
+  describeTest,
+  gapsOf,
+  placeOf,
+  statusWord,
+  titleOf,
+} from './wording.ts'
+
+/** Other readers of a matrix take it as finished only if it lists these. */
+const STEPS = [
+  'step-01-load-context',
+  'step-02-discover-tests',
+  'step-03-map-criteria',
+  'step-04-analyze-gaps',
+  'step-05-gate-decision',
+]
+const MAX_LISTED = 100
+
+/** The traceability matrix: the gate first, then each criterion beside its tests. */
+export function writeMatrix(report: Report): string {
+  const { verdict, evidence } = report
+  const { inventory, inputs, criteria } = verdict
+  const sections = [
+    frontmatter(report),
+    `# Traceability Matrix & Gate Decision - ${plain(titleOf(verdict))}`,
+    gateSection(verdict),
+    coverageSection(verdict),
+    storySection(verdict),
+    section(
+      'Gap Analysis',
+      ['Gap', 'Rank', 'Status', 'Next step'],
+      gapsOf(verdict).map((row) => [plain(row.id), row.priority, statusWord(row), plain(row.nextStep ?? '')]),
+      Number.POSITIVE_INFINITY,
+    ),
+    notLinkedSection(verdict),
+    '## Detailed Mapping',
+    ...criteria.map(detail),
+    section(
+      'Set Apart',
+      ['Left out of the counts', 'Text', 'Status', 'Reason'],
+      verdict.setApart.map(({ id, text, status, reason }) => [plain(id), plain(text), status, plain(reason)]),
+      Number.POSITIVE_INFINITY,
+    ),
+    section(
+      'Ambiguous Links, Not Counted',
+      ['Label', 'Test', 'Title', 'Could belong to'],
+      verdict.ambiguous.map((each) => [
+        plain(each.label),
+        code(placeOf(each)),
+        plain(each.title),
+        plain(each.candidates.join(', ')),
+      ]),
+    ),
+    liveSection(verdict),
+    waiverSection(verdict),
+    section(
+      'Notes',
+      ['Where', 'What'],
+      verdict.problems.map(({ file, line, message }) => [file ? code(placeOf({ file, line })) : '', plain(message)]),
+    ),
+    '## Evidence',
+    [
+      `- Tests found: ${inventory.tests}, in ${inventory.files} files under ${inventory.roots.map((root) => code(root || '.')).join(', ')}`,
+      `- Collection: ${code(verdict.collection.mode)}, ${code(verdict.collection.status)}; levels ${verdict.collection.levels.join(', ')}`,
+      ...inputs.testDesigns.map((file) => `- Test design: ${code(file)}`),
+      ...(inputs.nfr ? [`- NFR assessment, which does not enter the gate: ${code(inputs.nfr)}`] : []),
+      `- Revision: ${evidence.revision ? code(evidence.revision) : 'none'}`,
+      `- Start record: ${code(evidence.start)}`,
+    ].join('\n'),
+  ]
+  return `${sections.filter(Boolean).join('\n\n')}\n`
+}
+
+function frontmatter({ verdict, evidence }: Report): string {
+  const { scope, oracle, inputs } = verdict
+  const { basis, mode, confidence } = oracleOf(verdict)
+  const fields = {
+    ...{ workflowType: 'testarch-trace', workflowStatus: 'completed', stepsCompleted: STEPS, lastStep: STEPS.at(-1) },
+    ...{ lastSaved: evidence.startedAt, startRecord: evidence.start, sourceSha: evidence.revision ?? 'unknown' },
+    ...{
+      runScope: scope.runScope,
+      runKey: scope.key,
+      targetType: scope.type,
+      targetId: scope.id,
+      targetLabel: scope.label,
+    },
+    ...{ collectionStatus: verdict.collection.status, coverageBasis: basis, oracleConfidence: confidence },
+    ...{ oracleResolutionMode: mode, oracleSources: oracle.documents, externalPointerStatus: 'not_used' },
+    inputDocuments: [...oracle.documents, ...inputs.testDesigns, ...(inputs.nfr ? [inputs.nfr] : [])],
+  }
+  const scalar = (value: unknown) =>
+    typeof value === 'string' && /^[a-z]+([-_][a-z0-9]+)+$|^completed$/.test(value) ? value : yamlValue(value)
+  const ledger = verdict.criteria.map(({ id, text, priority, source }) =>
+    [
+      `  - id: ${yamlValue(id)}`,
+      `    requirement: ${yamlValue(text)}`,
+      `    priority: ${priority}`,
+      `    source: ${yamlValue(source ? placeOf(source) : 'inferred')}`,
+    ].join('\n'),
+  )
+  const lines = Object.entries(fields).map(([name, value]) => `${name}: ${scalar(value)}`)
+  return ['---', ...lines, `oracleLedger:${ledger.length === 0 ? ' []' : ''}`, ...ledger, '---'].join('\n')
+}
+
+function detail(row: TracedCriterion): string {
+  const { priority, tests, suggestions, source } = row
+  const [id, text] = [plain(row.id), plain(row.text)]
+  // A reader takes the first word such as P3 in the heading for the priority.
+  const heading = /\bP[0-3]\b/.test(`${id} ${text}`) ? `${id} (${priority}): ${text}` : `${id}: ${text} (${priority})`
+  const lines = [
+    `- **Coverage:** ${row.coverage}`,
+    `- **Known by:** ${plain([describeBasis(row), describeExecution(row)].filter(Boolean).join('; '))}`,
+    `- **Priority:** ${describePriority(row)}`,
+    source ? `- **Source:** ${plain(source.file)}, line ${source.line}` : '- **Source:** inferred by the agent',
+    row.rationale && `- **Rationale:** ${plain(row.rationale)}`,
+    ...testList(
+      'Tests',
+      tests.filter(({ counts }) => counts),
+    ),
+    ...testList(
+      'Considered and rejected',
+      tests.filter(({ counts }) => !counts),
+    ),
+    row.live.length > 0 && `- **Live records:** ${row.live.map(code).join(', ')}`,
+    suggestions.length > 0 && '- **Likely tests, not counted:**',
+    ...suggestions.map(
+      ({ file, line, title, reason }) =>
+        `  - ${plain(`${file}${line ? `, line ${line}` : ''}${title ? `: ${title}` : ''} (${reason})`)}`,
+    ),
+    row.nextStep && `- **Recommendation:** ${plain(row.nextStep)}`,
+  ]
+  return `#### ${heading}\n\n${lines.filter(Boolean).join('\n')}`
+}
+
+function testList(title: string, tests: TracedCriterion['tests']): string[] {
+  const items = tests.map((test) => `  - ${code(placeOf(test))} ${plain(`${test.title} ${describeTest(test)}`)}`)
+  return tests.length === 0 ? [] : [`- **${title}:**`, ...items]
+}
+
+function liveSection({ live }: TraceVerdict): string | null {
+  if (!live) return null
+  const rows = live.records.map(({ id, criterion, disposition, reason }) =>
+    [id, criterion, disposition, reason ?? ''].map(plain),
+  )
+  const lead = `${code(live.file)} is ${live.freshness}.${live.readError ? ` ${plain(live.readError)}` : ''}`
+  return `## Live Evidence\n\n${lead}${rows.length > 0 ? `\n\n${limitedTable(['Record', 'For', 'Disposition', 'Reason'], rows)}` : ''}`
+}
+
+function waiverSection({ waivers }: TraceVerdict): string | null {
+  if (!waivers) return null
+  const rows = waivers.entries.map(({ id, title, covers, expiry, valid, failedChecks }) =>
+    [id, title, covers.join(', '), expiry ?? '', valid ? 'valid' : `invalid: ${failedChecks.join(', ')}`].map(plain),
+  )
+  const lead = `${code(waivers.file)}: no waiver changes the gate.${waivers.readError ? ` ${plain(waivers.readError)}` : ''}`
+  return `## Waiver Register Review\n\n${lead}${rows.length > 0 ? `\n\n${limitedTable(['Waiver', 'Title', 'Covers', 'Expires', 'Review'], rows)}` : ''}`
+}
+
+function section(title: string, head: string[], rows: string[][], limit?: number): string | false {
+  return rows.length > 0 && `## ${title}\n\n${limitedTable(head, rows, limit)}`
+}
+
+function limitedTable(head: string[], rows: string[][], limit = MAX_LISTED): string {
+  const more = rows.length > limit ? `\n\nThe run's verdict.json lists ${rows.length - limit} more.` : ''
+  return markdownTable(head, rows.slice(0, limit)) + more
+}

@@ -1,0 +1,3 @@
+import { traceJudge } from '../../verify/trace/judge.ts'
+
+export default traceJudge()

@@ -1,0 +1,82 @@
+import { CONFIGURATION_FILES } from '../../run/config/configuration.ts'
+import type { OpenRun } from '../../run/lifecycle.ts'
+import { declaredOutputs } from '../../store/declared-outputs.ts'
+import { type FreezeOptions, freezeProject } from '../../store/freeze.ts'
+import { gitFailed, readRevision, runGit } from '../../store/git.ts'
+import { isWithin, pathsFromBytes } from '../../store/names.ts'
+import type { Project } from '../../store/project.ts'
+import { Scratch } from '../../store/scratch.ts'
+import { diffTrees, type FileDifference } from '../../store/tree-diff.ts'
+import { type Finding, listSome } from '../../verify/trace/findings.ts'
+import type { Survey } from '../../verify/trace/survey.ts'
+import { isCode } from './file-kinds.ts'
+import { isSameFile } from './scope.ts'
+
+/**
+ * Notes the state of the project in memory, where an agent cannot reach it. The function it returns says what has
+ * changed since.
+ */
+export function guardProject(run: OpenRun, survey: Survey, freezing: FreezeOptions): () => Promise<Finding[]> {
+  const { project } = run
+  const statOf = (path: string) => project.store.host.disk.lstat(`${project.root}/${path}`)
+  const { declared, testDirs } = survey.request
+  const inputs = new Set([...declared, ...CONFIGURATION_FILES, ...survey.criteria.map(({ path }) => path)])
+  const stats = new Map([...inputs].filter((path) => !testDirs.includes(path)).map((path) => [path, statOf(path)]))
+
+  return async () => {
+    if (!run.isHistoryIntact()) {
+      return [{ code: 'HISTORY_REWRITTEN', message: "The store's history was rewritten during the run." }]
+    }
+    project.store.refresh()
+    const outputs = new Set(declaredOutputs(project))
+    // Traces that run side by side write reports and results, and a shell may be writing this one's output to a file.
+    const isHarmless = ({ path, before }: FileDifference) =>
+      !inputs.has(path) &&
+      !isCode(path) &&
+      (!before || before.sizeBytes === 0 || outputs.has(path) || path.endsWith('.log'))
+    const scratch = new Scratch(run.transaction.objects)
+    const { tree } = await freezeProject(project, scratch, { ...freezing, distrustCache: true })
+    const changes = new Map<string, string>()
+    for (const [path, before] of stats) {
+      const now = statOf(path)
+      if (!before || !now) {
+        if (before || now) changes.set(path, now ? 'added' : 'removed')
+      } else if (!isSameFile(before, now)) changes.set(path, 'replaced')
+      else if (before.mode !== now.mode) changes.set(path, 'permissions changed')
+    }
+    for (const difference of diffTrees(scratch.objects, run.start.input, tree)) {
+      if (!isHarmless(difference)) changes.set(difference.path, difference.change)
+    }
+    const named = listSome(
+      Array.from(changes, ([path, change]) => `${path} (${change})`),
+      ', ',
+      20,
+    )
+    const [from, to] = [run.start.revision, await readRevision(project)]
+    return [
+      from !== to && {
+        code: 'REVISION_MOVED',
+        message: `The Git revision changed during the run, from ${from ?? 'none'} to ${to ?? 'none'}.`,
+      },
+      changes.size > 0 && { code: 'FILES_CHANGED', message: `Files changed during the run: ${named}.` },
+    ].filter((finding) => finding !== false)
+  }
+}
+
+/** Whether the code differs from the revision. `evidence` lists the files and folders that say nothing about the code. */
+export async function hasUncommittedChanges(project: Project, evidence: string[]): Promise<boolean> {
+  if (!project.repository) return false
+  const list = async (args: string[]) => {
+    const result = await runGit(project, args)
+    if (result.status !== 0) throw gitFailed(result)
+    return pathsFromBytes(result.stdout)
+  }
+  const [changed, untracked] = await Promise.all([
+    list(['diff', '--name-only', '--no-renames', '--relative', '-z', 'HEAD', '--']),
+    list(['ls-files', '-z', '--others', '--exclude-standard']),
+  ])
+  const outputs = new Set(declaredOutputs(project))
+  const isEvidence = (path: string) =>
+    outputs.has(path) || (!isCode(path) && evidence.some((each) => each !== '' && isWithin(path, each)))
+  return [...changed, ...untracked.filter(isCode)].some((path) => !isEvidence(path))
+}

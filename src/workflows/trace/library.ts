@@ -1,0 +1,5 @@
+export type { Mapping } from '../../verify/trace/mapping.ts'
+export { readTraceVerdict, type TracedCriterion, type TraceVerdict } from '../../verify/trace/verdict.ts'
+export { type Explanation, explainCriterion } from './history.ts'
+export type { TraceOptions } from './options.ts'
+export { TraceError, type TraceResult, trace } from './trace.ts'
