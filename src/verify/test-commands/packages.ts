@@ -79,7 +79,7 @@ export function filterPackages(packages: Package[], filters: string[], cwd: stri
     const folder = posix.join(pattern, '.').replace(/\/$/, '')
     const path = posix.relative(cwd, item.cwd) || '.'
     const names = item.name ? [item.name, posix.basename(item.name)] : []
-    return picomatch.isMatch(names, pattern) || picomatch.isMatch(path, [folder, `${folder}/*`])
+    return names.some((name) => picomatch.isMatch(name, pattern)) || picomatch.isMatch(path, [folder, `${folder}/*`])
   }
   const wanted = filters.filter((filter) => !filter.startsWith('!'))
   return packages
