@@ -93,7 +93,7 @@ function examine(request: PipelineRequest, name: string, top: Place): (PipelineP
     if (!(error instanceof TeaError)) throw error
     return [finding(error.code, { file: error.file ?? top.file, line: error.line ?? 1 }, error.message)]
   }
-  if (commands.length === 0) return [prove('a test runner', isTest, () => false, steps, top)]
+  if (commands.length === 0) return [prove('a test runner', namesTests, () => false, steps, top)]
 
   const testsOf = (command: string) => resolveCommand(command, { files }).invocations.filter(isTest)
   const local = localCommands.flatMap(testsOf)
@@ -185,6 +185,14 @@ function prove(
 
 function isTest(invocation: Invocation): boolean {
   return invocation.kind === 'opaque' || (invocation.kind === 'runner' && !invocation.selection.idle)
+}
+
+/** With no command to compare it to, a task that cannot be read counts only if its name says that it runs tests. */
+function namesTests(invocation: Invocation): boolean {
+  return (
+    isTest(invocation) &&
+    (invocation.kind === 'runner' || /\b(tox|nox|(py)?tests?|gotestsum|spec)\b/.test(invocation.argv.join(' ')))
+  )
 }
 
 function isSimilar(test: Invocation, other: Invocation): boolean {

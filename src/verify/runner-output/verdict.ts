@@ -154,8 +154,9 @@ function mayBeSilent(runner: RunnerName, calls: RunnerInvocation[]): boolean {
 function printsSummary(invocations: Invocation[]): boolean {
   const transcript = new Transcript()
   for (const { argv } of invocations) {
-    if (argv[0] !== 'echo' && argv[0] !== 'printf') continue
-    const words = argv.slice(1).filter((word) => !/^-[en]+$/.test(word))
+    const at = argv.findIndex((word) => ['echo', 'printf'].includes(programName(word)))
+    if (at < 0) continue
+    const words = argv.slice(at + 1).filter((word) => !/^-[en]+$/.test(word))
     transcript.write(`${words.join(' ')}\n${words.join('\n')}\n`.replaceAll('\\n', '\n').replaceAll('\\t', '\t'))
   }
   return transcript.end().tasks.some((task) => [...task.values()].some((tally) => tally.kept.passed > 0))

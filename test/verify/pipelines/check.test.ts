@@ -208,3 +208,8 @@ test('cites the file and line, however the file was saved', () => {
   assert.match(formatFinding(check('Jenkinsfile', "node {\n sh 'npm test\n}").findings[0]), /^Jenkinsfile:2: /)
   assert.match(check('.gitlab-ci.yml', 'a: {extends: a, script: x}').findings[0].message, /refers to itself/)
 })
+
+test('with no frozen command, asks for some test runner', () => {
+  const proven = (run) => check(HUB, workflow(`steps: [{run: ${run}}]`), {}, []).proven
+  assert.deepEqual(['npm test', 'tox', 'docker run linter', 'npm ci'].map(proven), [true, true, false, false])
+})

@@ -88,3 +88,9 @@ test('gets evidence from the real Node runner under a reporter that prints no su
     assert.equal(readTestOutput({ command, output: stdout + stderr, exitCode: status }).verdict, verdict)
   }
 })
+
+test('counts a unittest pass beside skipped subtests', () => {
+  const output =
+    "test_a (t.T.test_a) ... ok\n  test_b (t.T.test_b) (i=0) ... skipped 'x'\n  test_b (t.T.test_b) (i=1) ... skipped 'x'\nRan 2 tests in 0.001s\n\nOK (skipped=2)\n"
+  assert.equal(readTestOutput({ command: 'python -m unittest -v', output, exitCode: 0 }).passed, 1)
+})

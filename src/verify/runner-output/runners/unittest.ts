@@ -14,6 +14,8 @@ export const readUnittest: Reader = (tally) => {
       if (failure && !/^(setUp|tearDown)(Class|Module) /.test(failure) && failedTests.size < MAX_NAMES)
         failedTests.add(failure)
       if (/^[.sxuFE]+$/.test(text)) progress = text
+      const listed = / \.\.\. (ok$|skipped |expected failure$|FAIL$|ERROR$)/.exec(text)?.[1]
+      if (listed && progress.length < MAX_NAMES) progress += listed === 'ok' ? '.' : 's'
       if (/^setUp(Class|Module) \(.*\) \.\.\. skipped/.test(text)) fixtureSkips++
       const total = /^Ran (\d+) tests? in [\d.]+s$/.exec(text)
       if (total) ran = Number(total[1])
