@@ -30,7 +30,7 @@ const DENIES_AFTER = new RegExp(
   'i',
 )
 const DENIES_BEFORE = new RegExp(
-  String.raw`(?:${NOT}(?: (?:assert|test|cover|verify|check|exercise|prove)(?:s|ing)?)?(?: (?:for|about|the|part of))?|\b(?:except|excluding|without|skips?|skipping|rather than|instead of|unrelated to|out[- ]of[- ]scope|not (?:${TESTED}|in scope)))[ :(]*$`,
+  String.raw`(?:${NOT}(?: (?:assert|test|cover|verify|check|exercise|prove)(?:s|ing)?)?(?: (?:for|about|the|part of))?|\b(?:except|excluding|without|skips?|skipping|rather than|instead of|unrelated to|out[- ]of[- ]scope|not (?:${TESTED}|in scope)))[ :]*$`,
   'i',
 )
 const TO_DO = /\b(?:TODO|FIXME|TBD)\b|^\W*(?:@todo\b|to ?do:)|[✗✘❌☐]/
@@ -39,7 +39,7 @@ const ELSEWHERE = new RegExp(
   'i',
 )
 const ASIDE_BEFORE =
-  /\b(?:see(?: also)?|cf\.?|(?:un)?like|as in|same as|similar to|compare|vs\.?|related(?: to)?|depends on|assumes|precondition (?:for|of)|set ?up for|formerly|was|previously)[ :(]*$/i
+  /\b(?:see(?: also)?|cf\.?|(?:un)?like|as in|same as|similar to|compare|vs\.?|related(?: to)?|depends on|assumes|precondition (?:for|of)|set ?up for|formerly|was|previously)[ :]*$/i
 
 /**
  * `before` and `after` are the rest of the id's clause. A title, and a comment that opens with `AC-3:`, go on to

@@ -50,8 +50,10 @@ function testsTitled(file: TestFile, cited: string, encloses: (test: Test) => bo
   const stem = index.get(cited.replace(/ ?(?:[[(].*|with data set .*)$/, '')) ?? []
   const rows = stem.filter((test) => test.cases !== null || cited.endsWith('()'))
   if (rows.length > 0) return rows
-  return file.tests.filter((test) =>
-    fullTitles(test, test.title).some((each) => fillsTemplate(each, cited, encloses(test))),
+  return file.tests.filter(
+    (test) =>
+      (encloses(test) || !isMostlyPlaceholders(test.title)) &&
+      fullTitles(test, test.title).some((each) => fillsTemplate(each, cited)),
   )
 }
 
@@ -77,11 +79,15 @@ function fullTitles(test: Test, leaf: string): string[] {
 }
 
 /** A template that is nearly all placeholders fits any title, so it counts only where the cited line is in the test. */
-function fillsTemplate(template: string, cited: string, isAtLine: boolean): boolean {
+function isMostlyPlaceholders(title: string): boolean {
+  return title.replace(PLACEHOLDER, '').replace(/[^\p{L}\d]/gu, '').length < 3
+}
+
+function fillsTemplate(template: string, cited: string): boolean {
   const [first = '', ...rest] = template.split(PLACEHOLDER).map(comparable)
   const last = rest.pop()
   if (last === undefined || !cited.startsWith(first)) return false
-  if (!isAtLine && [first, ...rest, last].join('').length < 4) return false
+
   let offset = first.length
   for (const part of rest) {
     const found = cited.indexOf(part, offset)

@@ -46,10 +46,15 @@ export class BlockFinder implements Observer {
   }
 
   declare(call: CallExpression, declarer: Declarer, place: Place): boolean {
-    const parts = this.#partsOf(call, declarer, place)
+    const outer = place.block === undefined ? undefined : this.declarations[place.block]?.block
+    // Inside a test, a call with a label and a callback is far more often a step or a wait than a declaration.
+    const isStep =
+      outer?.kind === 'test' && declarer.isGuess && (declarer.importedAs || declarer.state === 'conditional')
+    const isOtherCall =
+      declarer.isUnknown && (place.isNested || place.definition || !/Literal$/.test(call.arguments[0]?.type ?? ''))
+    const parts = isStep || isOtherCall ? undefined : this.#partsOf(call, declarer, place)
     if (!parts) return false
     const { title, options, body } = parts
-    const outer = place.block === undefined ? undefined : this.declarations[place.block]?.block
     const block: Block = {
       kind: declarer.kind,
       title,

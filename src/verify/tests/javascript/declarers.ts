@@ -17,7 +17,11 @@ export interface Declarer extends Standing {
   importedAs?: Use
   /** Known by its name alone, so it needs both a title and a function to count. */
   isGuess?: true
+  /** Any other imported function: a suite only where it is called like one, outside tests and hooks. */
+  isUnknown?: true
 }
+
+const UNKNOWN_WRAPPER: Declarer = { kind: 'suite', state: 'active', isUnknown: true }
 
 const RUNNER_MODULES: [RegExp, Runner][] = [
   [/^(?:node:test|tape|tap|uvu|qunit)$/, 'node'],
@@ -77,8 +81,8 @@ export class Declarers {
     if (binding.kind === 'import') {
       const isWhole = binding.name === 'default' || binding.name === '*'
       if (runnerOfModule(binding.from)) return isWhole ? standard('test') : standard(binding.name)
-      const known = standard(isWhole ? name : binding.name) ?? guess(name, false)
-      return known && { ...known, isGuess: true, importedAs: [binding.from, isWhole ? 'default' : binding.name] }
+      const known = standard(isWhole ? name : binding.name) ?? guess(name, false) ?? UNKNOWN_WRAPPER
+      return { ...known, isGuess: true, importedAs: [binding.from, isWhole ? 'default' : binding.name] }
     }
     const { node, member } = binding
     if (!node) return guess(name, true)
@@ -86,7 +90,7 @@ export class Declarers {
     const alias = this.#once(node, () =>
       isCallable(node) ? this.#ofWrapper(node, binding.scope) : this.of(node, binding.scope),
     )
-    if (!alias)
+    if (!alias || alias.isUnknown)
       return isCallable(node) || node.type === 'CallExpression'
         ? (asGuess(standard(name)) ?? guess(name, true))
         : undefined
@@ -108,7 +112,8 @@ export class Declarers {
       }
     }
     const base = this.of(owner, scope)
-    if (!base || base.awaits) return undefined
+    if (!base || base.awaits || (base.isUnknown && !/^(?:describe|it|test)$/.test(member ?? ''))) return undefined
+    if (base.isUnknown) return asGuess(standard(member ?? ''))
     if (member) return applyModifier(base, member)
     return key && either([base, undefined])
   }
@@ -135,7 +140,13 @@ export class Declarers {
     const visit = (node: Node) => {
       if (node.type === 'IfStatement' || node.type === 'LogicalExpression') found.push(undefined)
       const declarer = node.type === 'CallExpression' ? this.of(node.callee, scope) : undefined
-      if (node.type === 'CallExpression' && declarer && !declarer.awaits && forwardsBody(node.arguments, scope)) {
+      if (
+        node.type === 'CallExpression' &&
+        declarer &&
+        !declarer.awaits &&
+        !declarer.isUnknown &&
+        forwardsBody(node.arguments, scope)
+      ) {
         found.push(declarer)
       } else if (!isCallable(node)) forEachChild(node, visit)
     }
@@ -226,9 +237,9 @@ export function limit<T extends Standing>(base: T, standing: Standing): T {
 
 /** One of several, chosen when the file runs. `undefined` stands for declaring nothing. */
 function either(choices: (Declarer | undefined)[]): Declarer | undefined {
-  const known = choices.filter((each) => each !== undefined)
+  const known = choices.filter((each) => each !== undefined).filter((each) => !each.isUnknown)
   const [best] = known.sort((a, b) => Number(isWorseState(a.state, b.state)) - Number(isWorseState(b.state, a.state)))
-  if (!best || choices.every((each) => each?.state === best.state)) return best
+  if (!best || (known.length === choices.length && known.every((each) => each.state === best.state))) return best
   return limit(best, { state: 'conditional', reason: 'a condition chooses whether it is skipped' })
 }
 

@@ -208,7 +208,8 @@ export class Scanner {
     const [first, second] = steps
     if (assertion || !first) return
 
-    const isInfo = first.name === 'info' && this.#declarers.of(root, scope) !== undefined
+    const isDeclarer = () => this.#declarers.of(root, scope)?.kind === 'test'
+    const isInfo = first.name === 'info' && isDeclarer()
     const call = isInfo ? second : first
     if (call?.args && (isContext || isInfo || root.type === 'ThisExpression')) noteSkip(call.name, call.args, place)
     const isBareSkip = binding?.kind === 'parameter' ? binding.member === 'skip' : !binding && name === 'pending'
@@ -217,7 +218,7 @@ export class Scanner {
     const last = steps.at(-1)
     const isAnnotation = last?.name === 'push' && steps.at(-2)?.name === 'annotations'
     if (isAnnotation) effects.tags.push(...(last.args ?? []).flatMap((each) => tagsOf(each, scope)))
-    if (first.name === 'step' && this.#declarers.of(root, scope)) effects.tags.push(...tagsOf(first.args?.[0], scope))
+    if (first.name === 'step' && isDeclarer()) effects.tags.push(...tagsOf(first.args?.[0], scope))
 
     if (binding?.kind === 'import' && first.args && first.name !== '') {
       noteUse(effects, [binding.from, binding.name === '*' ? first.name : `.${first.name}`])

@@ -93,7 +93,7 @@ function recordHelpers(facts: Facts, finder: BlockFinder, uses: UseTable, scope:
     const { node } = scope.resolve(expression)
     const effects = isCallable(node) ? finder.scanner.summarise(node, scope, name.replace(/^\./, '')) : undefined
     const declarer = name.startsWith('.') ? undefined : finder.declarers.of(expression, scope)
-    if (!effects && !declarer) continue
+    if (!effects && (!declarer || declarer.isUnknown)) continue
     const helper: Helper = {
       ...(effects && uses.callsOf(effects, false)),
       ...(effects?.asserts && { asserts: true }),
