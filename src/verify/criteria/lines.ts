@@ -35,7 +35,7 @@ const MAX_NESTING = 100
 const CHECKBOX = /^\[[ xX~✓✔-]?\](?:\s+|$)/
 /** List markers that CommonMark does not know, or does not let interrupt a paragraph. */
 const TYPED_MARKER =
-  /^(?:(\d{1,3}(?:\.\d{1,3})*[a-z]?)(?:[.)]\s+|[、．）]\s*)|(\d{1,3}(?:\.\d{1,3})+)\s+(?=\*|\p{Lu})|(\d{1,2})\.(?=\p{Lu}|\p{Lo}|\*\*)|[•●▪◦☐☑☒✅✓✔⬜]\ufe0f?\s*|\[[ xX]\]\s+|[-*]\u00a0)/u
+  /^(?:(\d{1,3}(?:\.\d{1,3})*[a-z]?)(?:[.)]\s+|[、．）]\s*)|(\d{1,3}(?:\.\d{1,3})+)\s+(?=\*|\p{Lu})|(\d{1,2})\.(?=\p{Lu}|\p{Lo}|\*\*)|[•●▪◦☐☑☒✅✓✔⬜]\ufe0f?\s*|\[[ xX]\]\s+)/u
 
 const markdown = new MarkdownIt({ html: true, maxNesting: MAX_NESTING })
 // An HTML block would swallow the list after `<details>`, and `[AC1]: text` would vanish as a link definition.
@@ -43,8 +43,10 @@ markdown.disable(['html_block', 'reference'])
 markdown.core.ruler.enableOnly(['block'])
 markdown.block.ruler.before('heading', 'comment', skipComment, { alt: ['paragraph', 'blockquote'] })
 
-/** Flattens Markdown into lines. `text` has only `\n` line ends. */
-export function readLines(text: string, file: string): Line[] {
+/** Flattens Markdown into lines. `source` has only `\n` line ends. */
+export function readLines(source: string, file: string): Line[] {
+  // Pasted text often has a no-break space after `##` or `1.`, where CommonMark wants a plain one.
+  const text = source.replaceAll('\u00a0', ' ')
   const typed = text.split('\n')
   const tokens = markdown.parse(text, { lastCommentEnd: text.lastIndexOf('-->') })
   const lines: Line[] = []

@@ -3,7 +3,7 @@ import type { Draft } from './draft.ts'
 import { readFileList } from './file-list.ts'
 import { normaliseId } from './ids.ts'
 import { higherPriority } from './labels.ts'
-import { readLines } from './lines.ts'
+import { type Line, readLines } from './lines.ts'
 import type { DocumentNote, RequirementDocument } from './model.ts'
 import { numberDrafts, type OwnedDraft } from './numbering.ts'
 import { type Part, readOutline } from './outline.ts'
@@ -50,9 +50,19 @@ export async function readMarkdown(path: string, text: string): Promise<Requirem
       })
     }
   }
+  for (const { passedOver: line } of sectionsIn('plain')) {
+    if (line)
+      notes.push({ line, message: 'This list is not read as criteria, because of the heading or label above it.' })
+  }
   const defined = new Definitions(drafts, notes)
   for (const part of parts.filter(({ role, scope }) => role === 'other' && scope.zone === 'plain')) {
-    for (const draft of own(part, readDefinitions(part.lines, readFence))) defined.add(draft, part)
+    const { story, epic } = owners.of(part.scope)
+    const definitions = readDefinitions(part.lines, readFence)
+    // A story may give its scenarios with no heading over them.
+    const isBare = story && definitions.length === 0 && !served.has(`${story.id} ${epic}`)
+    const from = isBare ? part.lines.findIndex(opensScenario) : -1
+    const found = from < 0 ? definitions : readSection(part.lines.slice(from), readFence)
+    for (const draft of own(part, found)) defined.add(draft, part)
   }
   const files: string[] = []
   for (const part of parts.filter(({ role }) => role === 'files')) {
@@ -80,6 +90,7 @@ export function splitFrontmatter(text: string): { frontmatter: string; body: str
   return { frontmatter, body: whole.replace(/[^\n]+/g, '') + text.slice(whole.length) }
 }
 
+const opensScenario = (line: Line) => line.kind !== 'heading' && /^Given:?$/i.test(line.plain().bold)
 const ownerKey = ({ story, epic }: OwnedDraft) => `${story} ${epic}`
 
 /** Decides whether a labelled line outside the criteria sections defines something, or only speaks of it. */

@@ -32,6 +32,8 @@ export interface Part {
   role: 'criteria' | 'files' | 'other'
   scope: Scope
   lines: Line[]
+  /** The first list item within a criteria section that was taken for a note or a task. */
+  passedOver?: number
 }
 
 const STORY_LABEL_LEVEL = 7
@@ -59,6 +61,8 @@ export function readOutline(lines: Line[]): { parts: Part[]; scopes: Scope[] } {
       const verdict = placeInSection(section, line, title, lines[index + 1])
       if (verdict === 'inside') keep(section, line)
       if (verdict === 'aside') section.aside?.lines.push(line)
+      if (verdict === 'aside' && line.kind === 'item' && section.opener.kind === 'heading')
+        section.part.passedOver ??= line.number
       if (verdict !== 'outside') continue
       section = undefined
       scope = scope.parent ?? root
@@ -182,7 +186,7 @@ function placeInSection(
     if (isLabelled && line.level >= opener.level) return 'inside'
     if (!isBelow || !(isHeaded || section.isGrouped) || title.role === 'files') return 'outside'
     if (aside?.isKnown && line.level > aside.level) return 'aside'
-    if (title.role === 'other' || title.role === 'criteria') return 'inside'
+    if (title.role === 'other' || title.role === 'criteria' || (isEmpty && title.role === 'notes')) return 'inside'
     section.aside = { level: line.level, isKnown: true, lines: [] }
     return 'aside'
   }

@@ -26,6 +26,8 @@ interface Open {
 /** What stands between two grouping headings or labels. */
 interface Group {
   title: Line | undefined
+  /** That of the heading that begins it, else 0. */
+  level: number
   priority: Priority | null
   found: (Open | Draft)[]
 }
@@ -33,12 +35,12 @@ interface Group {
 const SCENARIO =
   /^(scenario|sc[ée]nario|cen[áa]rio|escenario|szenario|criterion|场景|場景|シナリオ|시나리오|сценарий)( outline)? ?[\dA-Z.]{0,5} ?([:：]|[-–—] |$)/iu
 const PLACEHOLDER =
-  /^[([_ ]*(tb[dac]|todo|n\/a|none|to be (defined|determined|written|added)\b.*|see\b.*|\{\{.*\}\}|\.\.\.|…|)[)\]_ .]*$/i
+  /^[([_ ]*(tb[dac]|todo|n\/a|none|to be (defined|determined|written|added)\b.*|see\b.*(\.md|\bepic|\babove|\bbelow|\bPRD\b).*|\{\{.*\}\}|\.\.\.|…|)[)\]_ .]*$/i
 
 /** Splits the lines of one criteria section into criteria. */
 export function readSection(lines: Line[], readFence: FenceReader): Draft[] {
   const expanded = lines.filter((line) => line.kind === 'item' || line.kind === 'rule' || line.plain().text !== '')
-  let group: Group = { title: undefined, priority: null, found: [] }
+  let group: Group = { title: undefined, level: 0, priority: null, found: [] }
   const groups = [group]
   const headings: { level: number; priority: Priority | null }[] = []
   let open: Open | undefined
@@ -58,7 +60,7 @@ export function readSection(lines: Line[], readFence: FenceReader): Draft[] {
     if (isTitle || line.kind === 'heading') {
       const priority = (isTitle ? headingPriority(line.plain().text) : null) ?? headings.at(-1)?.priority ?? null
       if (isTitle && line.kind === 'heading') headings.push({ level: line.level, priority })
-      group = { title: isTitle ? line : undefined, priority, found: [] }
+      group = { title: isTitle ? line : undefined, level: line.level, priority, found: [] }
       groups.push(group)
     }
     const id = labelOf(line)?.id
@@ -68,9 +70,8 @@ export function readSection(lines: Line[], readFence: FenceReader): Draft[] {
     else if (line.kind === 'code') for (const draft of readCode(line, readFence)) group.found.push(draft)
   }
   const hasCriteria = groups.some(({ found }) => found.some((one) => !isProse(one)))
-  return groups
-    .flatMap((one, at) => finishGroup(one, hasCriteria, groups[at + 1]))
-    .filter(({ text, id }) => id !== null || !PLACEHOLDER.test(text))
+  const drafts = groups.flatMap((one, at) => finishGroup(one, hasCriteria, groups[at + 1]))
+  return drafts.every(({ text, id }) => id === null && PLACEHOLDER.test(text)) ? [] : drafts
 }
 
 /** The criteria in a fence that stands alone: Gherkin, or bare steps that Gherkin's parser would refuse. */
@@ -149,7 +150,10 @@ function belongs(open: Open, line: Line, next: Line | undefined): boolean {
     return false
   if (form === 'prose') return !line.opens && line.plain().bold === ''
   if (isLaterStep(text) && (line.plain().bold !== '' || form === 'given')) return true
-  return !isBoldTitle(line) && (!line.opens || (form === 'given' && !line.isQuoted && isAnnounced))
+  // A remark between two numbered items is about the first.
+  const isBetween =
+    first.ordinal !== null && Number(next?.ordinal) === Number(first.ordinal) + 1 && !/[:：]$/.test(text)
+  return !isBoldTitle(line) && (!line.opens || isBetween || (form === 'given' && !line.isQuoted && isAnnounced))
 }
 
 /** Whether a top-level item continues the open criterion. */
@@ -196,10 +200,7 @@ function finishGroup({ title, priority, found }: Group, hasCriteria: boolean, ne
   let drafts: Draft[]
   const isScenario =
     proper.length === 1 && only && 'form' in only && isGiven(only.first.plain().text) && only.first.ordinal === null
-  const isParent =
-    title?.kind === 'heading' &&
-    next !== undefined &&
-    (next.title?.kind !== 'heading' || next.title.level > title.level)
+  const isParent = title?.kind === 'heading' && next !== undefined && (next.level === 0 || next.level > title.level)
   if (title && (isScenario || (proper.length === 0 && !isParent && (found.length > 0 || !hasCriteria)))) {
     // A title over one scenario, or over prose alone, is that criterion's title.
     const lines = found.flatMap((one) => ('form' in one ? [{ ...one.first, opens: true }, ...one.body] : []))

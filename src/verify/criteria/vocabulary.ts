@@ -95,7 +95,8 @@ export type SectionRole = 'criteria' | 'record' | 'notes' | 'files' | 'other'
 export function roleOf(title: string): SectionRole {
   const name = sectionName(title)
   if (NAMES_CRITERIA.test(name)) {
-    if (REPORTS_ON_CRITERIA.test(name.replace(/(?: [-–—]|:| for) .{12,}$/, ''))) return 'record'
+    if (REPORTS_ON_CRITERIA.test(name.replace(/(?: [-–—]|:| for) .{12,}$|(?<=criteria) (?:&|and|\/) .*$/i, '')))
+      return 'record'
     return BEGINS_WITH_CRITERIA.test(name) || name.length < 40 ? 'criteria' : 'other'
   }
   if (/^(acceptance|ACs?)$/i.test(name)) return 'criteria'

@@ -181,7 +181,7 @@ function observe(result: unknown, defaultSha: unknown, find: (name: string) => C
     id,
     requirementId,
     criterion: found.length === 1 ? (found[0]?.id ?? null) : null,
-    status: textOf(record.status).toLowerCase(),
+    status: textOf(record.status).normalize('NFKC').toLowerCase(),
     title: textOf(record.title) || id,
     evidence: textOf(record.evidence),
     sha: shaOf(record.source_sha ?? defaultSha),

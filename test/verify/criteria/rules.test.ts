@@ -79,6 +79,16 @@ const CASES: [string, string, string[]][] = [
     ['AC-1 Given a\nThen b', 'AC-2 Given c'],
   ],
   ['prose alone', story('It works offline.\n\nIt syncs later.'), ['AC-1 It works offline.', 'AC-2 It syncs later.']],
+  ['items that begin like placeholders', story('- See all orders\n- None'), ['AC-1 See all orders', 'AC-2 None']],
+  [
+    'an unlabelled heading among labelled ones',
+    story('### Two\nprose\n### AC-5: One'),
+    ['AC-1 Two\nprose', 'AC-5 One'],
+  ],
+  ['a remark between items', story('1. One\n\nSigned, too.\n\n2. Two'), ['AC-1 One\nSigned, too.', 'AC-2 Two']],
+  ['a section with a double name', '## Acceptance Criteria & Validation\n1. One', ['AC-1 One']],
+  ['scenarios under no heading', '# Story 1.1: S\n**Given** a\n**Then** b', ['AC-1 Given a\nThen b']],
+  ['no-break spaces', story('1. One\n2. Two').replaceAll(' ', '\u00a0'), ['AC-1 One', 'AC-2 Two']],
   ['a placeholder', story('TBD'), []],
   ['stories that each restart', EPICS, ['1.2-AC1 Of 1.2', '1.3-AC1 Of 1.3', '2.1-AC1 Of 2.1']],
   [
@@ -171,4 +181,9 @@ test('a second document never takes the key of the first', async () => {
   const ownerOf = (key: string) => (key === 'release-1-0' ? first : undefined)
   assert.equal(resolveRunKey(first, ownerOf).runKey, 'release-1-0')
   assert.match(resolveRunKey(second, ownerOf).runKey, /^release-1-0-[0-9a-f]{8}$/)
+})
+
+test('says so when it passes over a list in the criteria section', async () => {
+  const { criteria, notes } = await read(story('- One\n### Tasks\n- Build it'))
+  assert.deepEqual([criteria.length, notes.map(({ line }) => line)], [1, [7]])
 })
