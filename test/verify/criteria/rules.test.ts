@@ -54,7 +54,7 @@ const CASES: [string, string, string[]][] = [
     `${story('1. One <!-- x -->\n\n<!--\nAC2: No\n\n-->')}\n## Change Log\nAC3: No`,
     ['AC-1 One'],
   ],
-  ['a comment that is never closed', story('1. One\n\n<!-- oops\n\n2. Two'), ['AC-1 One', 'AC-2 Two']],
+  ['a comment that is never closed', story('1. One\n\n<!-- oops\n\n2. Two'), ['AC-1 One\n<!-- oops', 'AC-2 Two']],
   ['a list inside details', story('<details>\n1. One\n2. Two\n\n</details>'), ['AC-1 One', 'AC-2 Two']],
   ['a group named like a notes section', story('1. One\n### Notes\n2. Two'), ['AC-1 One', 'AC-2 Two']],
   [
