@@ -1,0 +1,162 @@
+import { posix } from 'node:path'
+import { type Codebase, named, type Owner, type Rules, type Source, type Target } from '../shared/codebase.ts'
+import { evaluate, type Truth } from '../shared/expression.ts'
+import { excluded, type Routine, type Standing, splitCall, worst } from '../shared/facts.ts'
+import { folderOf, stemOf, within } from '../shared/paths.ts'
+import type { GoFacts } from './facts.ts'
+
+type Code = Codebase<GoFacts>
+
+const PLATFORMS = new Set(
+  `aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows zos
+  386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm`.split(/\s+/),
+)
+
+const isFunction = ({ group }: Routine) => group === undefined
+
+export const rules: Rules<GoFacts> = {
+  /** The packages it imports, its own package, and those test files of the package whose declarations it uses. */
+  async imports(source, code) {
+    const { facts, path } = source
+    const folders = await Promise.all(facts.imports.map((name) => packageFolder(name, code)))
+    const packages = [folderOf(path), ...folders].flatMap((folder) =>
+      folder === undefined ? [] : goFiles(folder, code),
+    )
+    const siblings = path.endsWith('_test.go') ? await testFilesBeside(source, code) : []
+    const calls = facts.routines.flatMap(({ body }) => [...(body.calls ?? []), ...(body.guarded ?? [])])
+    const used = new Set(['TestMain', ...calls.map((call) => splitCall(call).name)])
+    const types = new Set(facts.groups.flatMap(({ name, bases }) => [name, ...bases]))
+    const shared = siblings.filter(
+      ({ blocks, facts: other }) =>
+        blocks.length === 0 ||
+        other.routines.some(({ name }) => used.has(name)) ||
+        other.groups.some(({ name }) => types.has(name)),
+    )
+    return [...packages.filter((file) => !file.endsWith('_test.go')), ...shared.map((file) => file.path)]
+  },
+
+  async lookup(call, source, code) {
+    const { receiver, name } = splitCall(call)
+    const isHandedTest = code
+      .once(source, 'presumed', () => new Set(source.facts.routines.flatMap(({ body }) => body.presumed ?? [])))
+      .has(call)
+    // Product code is parsed only where a test hands itself to it.
+    const inPackage = async (folder: string | undefined) => {
+      const files = folder === undefined ? [] : goFiles(folder, code).filter((file) => !file.endsWith('_test.go'))
+      return named(name, await code.sources(isHandedTest ? files : files.filter(code.isTestCode)), isFunction)
+    }
+    if (receiver === undefined) {
+      const own = named(name, [source], isFunction)
+      const near = own.length > 0 ? own : named(name, await testFilesBeside(source, code), isFunction)
+      if (near.length > 0) return near
+      const dotted = source.facts.imports.filter((_, index) => source.facts.aliases[index] === '.')
+      const folders = [folderOf(source.path), ...(await Promise.all(dotted.map((path) => packageFolder(path, code))))]
+      return (await Promise.all(folders.map(inPackage))).flat()
+    }
+    const imported = source.facts.imports[source.facts.aliases.indexOf(receiver)]
+    return imported === undefined ? undefined : inPackage(await packageFolder(imported, code))
+  },
+
+  async setup({ source, owner, test }, code) {
+    const files = await testFilesBeside(source, code)
+    const main = code.once(files, 'main', () => named('TestMain', files, ({ block }) => block === undefined))
+    const hooks = main.map((target) => ({ ...target, sure: main.length === 1 }))
+    if (!source.facts.specs.includes(test.block as number))
+      return [...hooks, ...(owner ? await startersOf(owner, code) : [])]
+    const suiteHooks = named('', files, ({ group, role }) => group === undefined && role === 'setup')
+    return [...hooks, ...suiteHooks, ...startersWhere(files, ({ types }) => types.includes('RunSpecs'))]
+  },
+
+  async collects(owner, code) {
+    const { source, group } = owner
+    const isTestify = (await code.lineage(owner)).some((member) => member.group.bases.includes('Suite'))
+    return (
+      !group.partial || !isTestify || !source.path.endsWith('_test.go') || (await startersOf(owner, code)).length > 0
+    )
+  },
+
+  async configured({ source, test }, code) {
+    const { specs, focused } = source.facts
+    const block = test.block as number
+    const isLeftOut =
+      specs.includes(block) &&
+      !focused.includes(block) &&
+      (await testFilesBeside(source, code)).some(({ facts }) => facts.focused.length > 0)
+    return worst(
+      code.once(source, 'build', () => byBuild(source)),
+      isLeftOut ? excluded('another spec is focused') : undefined,
+    )
+  },
+}
+
+function goFiles(folder: string, code: Code): string[] {
+  return code.once(`${folder}/`, 'files', () => code.project.filesIn(folder).filter((path) => path.endsWith('.go')))
+}
+
+/** The test files of a file's package, itself among them. */
+function testFilesBeside({ path }: Source, code: Code): Promise<Source<GoFacts>[]> {
+  const folder = folderOf(path)
+  return code.once(`${folder}/`, 'tests', () =>
+    code.sources(goFiles(folder, code).filter((file) => file.endsWith('_test.go'))),
+  )
+}
+
+async function packageFolder(name: string, code: Code): Promise<string | undefined> {
+  const modules = await code.once(code, 'modules', async () => {
+    const found = []
+    for (const path of code.project.paths.filter((file) => file === 'go.mod' || file.endsWith('/go.mod'))) {
+      const module = await code.project.derive(
+        'go module',
+        path,
+        (text) => /^\s*module\s+"?([^\s"]+)/m.exec(text)?.[1] ?? null,
+      )
+      if (module) found.push({ module, folder: folderOf(path) })
+    }
+    return found.sort((one, other) => other.module.length - one.module.length)
+  })
+  const home = modules.find(({ module }) => name === module || name.startsWith(`${module}/`))
+  return home && within(home.folder, name.slice(home.module.length))
+}
+
+/** The tests that start a testify suite. Whatever skips them skips the suite. */
+function startersOf(owner: Owner<GoFacts>, code: Code): Promise<Target<GoFacts>[]> {
+  return code.once(owner, 'starters', async () => {
+    const files = await testFilesBeside(owner.source, code)
+    const naming = startersWhere(files, ({ types }) => types.includes(owner.group.name))
+    return naming.length > 0 ? naming : startersWhere(files, ({ open }) => open)
+  })
+}
+
+function startersWhere(
+  files: Source<GoFacts>[],
+  fits: (starter: GoFacts['starters'][number]) => boolean,
+): Target<GoFacts>[] {
+  const found = files.flatMap((file) =>
+    file.facts.starters.filter(fits).flatMap(({ name }) => named(name, [file], isFunction)),
+  )
+  return found.map(({ source, routine }) => {
+    const stop = worst(routine.body.stop, byBuild(source))
+    return { source, routine: { ...routine, body: { ...routine.body, stop } }, sure: found.length === 1 }
+  })
+}
+
+/** What a plain `go test ./...` makes of a file's name and build constraint. */
+function byBuild({ path, facts }: Source<GoFacts>): Standing | undefined {
+  if (/(^|\/)[_.]/.test(path)) return excluded('go test passes over names that begin with _ or a dot')
+  const truth = facts.constraint ? evaluate(facts.constraint, truthOfTag) : true
+  if (truth !== true) {
+    return {
+      state: truth === false ? 'excluded' : 'conditional',
+      reason: `needs the build constraint ${facts.constraint}`,
+    }
+  }
+  const platform = stemOf(path).split('_').slice(1, -1).at(-1) ?? ''
+  return PLATFORMS.has(platform)
+    ? { state: 'conditional', reason: `${posix.basename(path)} is built only for ${platform}` }
+    : undefined
+}
+
+function truthOfTag(tag: string): Truth {
+  if (PLATFORMS.has(tag) || tag === 'unix' || tag === 'cgo') return undefined
+  return tag === 'gc' || /^go1\.\d+$/.test(tag)
+}

@@ -1,0 +1,88 @@
+import { isWorseState, type TestState } from '../../model.ts'
+
+/** What is remembered of a file in any language, so that its tests can be judged with no parser. */
+export interface Facts {
+  routines: Routine[]
+  groups: Group[]
+  /** What it imports, in the language's own notation. */
+  imports: string[]
+}
+
+/** Anything with a body: a test, helper, fixture or hook. */
+export interface Routine {
+  name: string
+  body: Body
+  /** The index of its group. */
+  group?: number
+  /** Present if it is a test. */
+  block?: number
+  /** `setup` runs before every test of its group or file. An `extension` is called as a method of other types. */
+  role?: 'setup' | 'fixture' | 'extension'
+  /** Fixtures, decorators and annotations, named like calls. They can stop a test, and cannot assert for it. */
+  needs?: string[]
+}
+
+/** A class, or a module or `describe` that holds tests and helpers as a class does. */
+export interface Group {
+  name: string
+  /** The classes, interfaces and traits that it inherits from. */
+  bases: string[]
+  outer?: number
+  /** Its tests run only in the classes that inherit them. */
+  abstract?: boolean
+  /** Other files may add to it. */
+  partial?: boolean
+  standing?: Standing
+  tags?: string[]
+  needs?: string[]
+}
+
+/**
+ * What a routine does by itself. A call is `name`, `this.name`, `super.name`, `receiver.name` or, where the receiver
+ * is an expression, `.name`.
+ */
+export interface Body {
+  asserts?: boolean
+  tautology?: boolean
+  /** It fails whenever it runs. */
+  fails?: boolean
+  empty?: boolean
+  stop?: Standing
+  /** Calls that are always made. */
+  calls?: string[]
+  /** Calls that are made under some condition. */
+  guarded?: string[]
+  /** Calls that count as assertions unless the project defines them. */
+  presumed?: string[]
+}
+
+/** A state, and the clause that explains it. */
+export interface Standing {
+  state: TestState
+  reason?: string
+}
+
+export const ACTIVE: Standing = { state: 'active' }
+
+export function worst(...standings: (Standing | undefined)[]): Standing {
+  return standings.reduce<Standing>(
+    (held, next) => (next && isWorseState(next.state, held.state) ? next : held),
+    ACTIVE,
+  )
+}
+
+export function best(standings: Standing[]): Standing | undefined {
+  return standings.reduce<Standing | undefined>(
+    (held, next) => (!held || isWorseState(held.state, next.state) ? next : held),
+    undefined,
+  )
+}
+
+export function excluded(reason: string): Standing {
+  return { state: 'excluded', reason }
+}
+
+export function splitCall(call: string): { receiver: string | undefined; name: string } {
+  const dot = call.lastIndexOf('.')
+  return { receiver: dot < 0 ? undefined : call.slice(0, dot), name: call.slice(dot + 1) }
+}

@@ -1,0 +1,158 @@
+import { type Block, isWorseState, type Refinement } from '../../model.ts'
+import type { Codebase, Owner, Run, Source, Target } from './codebase.ts'
+import { ACTIVE, best, excluded, type Facts, type Routine, type Standing, splitCall, worst } from './facts.ts'
+
+/** Judges each test of a file by its body, the helpers and hooks that it reaches, and the runner's configuration. */
+export async function refineTests<F extends Facts>(source: Source<F>, code: Codebase<F>): Promise<Refinement[]> {
+  const refinements: Refinement[] = []
+  const subtests = new Map<number | undefined, Standing>()
+  // Backwards, so that subtests are judged before their parent.
+  for (const routine of source.facts.routines.toReversed()) {
+    if (routine.block === undefined) continue
+    const block = source.blocks[routine.block] as Block
+    const standing = await judgeTest({ source, routine, sure: true }, subtests.get(routine.block), code)
+    if (isWorseState(standing.state, block.state)) refinements.push({ block: routine.block, ...standing })
+    const own = worst({ state: block.state, reason: block.reason }, standing)
+    subtests.set(block.parent, best([own, subtests.get(block.parent) ?? own]) as Standing)
+  }
+  return refinements.reverse()
+}
+
+/** A test is as good as the best of the classes that run it. */
+async function judgeTest<F extends Facts>(
+  test: Target<F>,
+  bestSubtest: Standing | undefined,
+  code: Codebase<F>,
+): Promise<Standing> {
+  const home = code.owner(test.source, test.routine.group)
+  const isCollected = async (owner: Owner<F>) =>
+    !owner.group.abstract && ((await code.rules.collects?.(owner, code)) ?? true)
+  const own = await judgeRun(test, home, bestSubtest, code)
+  if (!home) return own
+  const standings = (await isCollected(home)) ? [own] : []
+  if (standings[0]?.state === 'active') return own
+  for (const heir of await code.heirs(home)) {
+    const inherited = code.method(test.routine.name, await code.lineage(heir))
+    const overridden =
+      !bestSubtest && inherited.length > 0 && inherited.every(({ routine }) => routine.group !== home.index)
+    if (overridden || !(await isCollected(heir))) continue
+    standings.push(await judgeRun(test, heir, bestSubtest, code))
+    if (standings.at(-1)?.state === 'active') break
+  }
+  return (
+    best(standings) ??
+    worst(excluded(`the runner collects neither ${home.group.name} nor a class that inherits this test`), own)
+  )
+}
+
+async function judgeRun<F extends Facts>(
+  test: Target<F>,
+  owner: Owner<F> | undefined,
+  bestSubtest: Standing | undefined,
+  code: Codebase<F>,
+): Promise<Standing> {
+  const nesting = code.nesting(owner)
+  const classes = (await Promise.all(nesting.map((member) => code.lineage(member)))).flat()
+  const marked = code.rules.inheritsMarks ? classes : nesting
+  const run: Run<F> = {
+    source: owner?.source ?? test.source,
+    owner,
+    test: test.routine,
+    tags: [
+      ...(test.source.blocks[test.routine.block as number]?.tags ?? []),
+      ...classes.flatMap(({ group }) => group.tags ?? []),
+    ],
+  }
+  const needs = marked.map(({ source, index, group }) => ({
+    source,
+    routine: { name: '', group: index, body: {}, needs: group.needs },
+    sure: true,
+  }))
+  const hooks = [...needs, ...hooksOf(run.source, classes, code), ...((await code.rules.setup?.(run, code)) ?? [])]
+  const { asserts, stop } = await follow(test, hooks, owner, code)
+  return worst(
+    ...marked.map(({ group }) => group.standing),
+    stop,
+    await code.rules.configured(run, code),
+    asserts ? ACTIVE : (bestSubtest ?? withoutAssertion(test.routine)),
+  )
+}
+
+/** The set-up routines of a file and of these classes. One that is overridden runs only if the other calls it. */
+function hooksOf<F extends Facts>(file: Source<F>, classes: Owner<F>[], code: Codebase<F>): Target<F>[] {
+  const hooks = new Map<unknown, Target<F>>()
+  for (const { source, index } of [...classes, { source: file, index: undefined }]) {
+    for (const routine of code.once(source, 'hooks', () =>
+      source.facts.routines.filter(({ role }) => role === 'setup'),
+    )) {
+      const key = routine.name || routine
+      if (routine.group === index && !hooks.has(key)) hooks.set(key, { source, routine, sure: true })
+    }
+  }
+  return [...hooks.values()]
+}
+
+interface Step<F extends Facts> {
+  target: Target<F>
+  /** It is reached on every run. */
+  always: boolean
+  /** It is reached from the test's own body, so its assertions are the test's. */
+  counts: boolean
+  /** The first helper on the way to it. */
+  through: string | undefined
+}
+
+/** Follows the calls of a test and its hooks, to find whether anything asserts, and whether anything stops it. */
+async function follow<F extends Facts>(
+  test: Target<F>,
+  hooks: Target<F>[],
+  self: Owner<F> | undefined,
+  code: Codebase<F>,
+): Promise<{ asserts: boolean; stop: Standing }> {
+  const steps: Step<F>[] = [
+    { target: test, always: true, counts: true, through: undefined },
+    ...hooks.map((target) => ({
+      target,
+      always: target.sure,
+      counts: false,
+      through: target.routine.name || undefined,
+    })),
+  ]
+  const seen = new Map<Routine, number>()
+  let asserts = false
+  let stop = ACTIVE
+  for (const { target, always, counts, through } of steps) {
+    const { body, needs = [] } = target.routine
+    const way = 1 << (Number(always) * 2 + Number(counts))
+    if ((seen.get(target.routine) ?? 0) & way) continue
+    seen.set(target.routine, (seen.get(target.routine) ?? 0) | way)
+
+    if (counts && (body.asserts || (body.fails && target !== test))) asserts = true
+    if (body.stop && body.stop.state !== 'active') {
+      const reason = through ? `${body.stop.reason}, through ${through}` : body.stop.reason
+      stop = worst(stop, { state: always ? body.stop.state : 'conditional', reason })
+    }
+    for (const calls of [body.calls, body.guarded, needs]) {
+      for (const call of calls ?? []) {
+        const found = await code.resolve(call, target, self)
+        if (counts && calls !== needs && !found.some(({ sure }) => sure) && body.presumed?.includes(call))
+          asserts = true
+        for (const next of found) {
+          steps.push({
+            target: next,
+            always: always && calls !== body.guarded && next.sure && found.length === 1,
+            counts: counts && calls !== needs,
+            through: through ?? splitCall(call).name,
+          })
+        }
+      }
+    }
+  }
+  return { asserts, stop }
+}
+
+function withoutAssertion({ body }: Routine): Standing {
+  if (body.empty) return { state: 'empty', reason: 'has an empty body' }
+  if (body.fails) return { state: 'todo', reason: 'does nothing but fail' }
+  return { state: 'hollow', reason: body.tautology ? 'asserts only a tautology' : 'asserts nothing' }
+}
