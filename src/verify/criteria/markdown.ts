@@ -117,7 +117,9 @@ class Definitions {
       return
     }
     const key = keyOf(draft, draft.id)
-    const earlier = this.#known.get(key)
+    // `AC 4-5` and `AC4b` speak of an AC-4 that the criteria section has.
+    const whole = this.#known.get(key.replace(/(?<=AC-\d+)-.*$/, ''))
+    const earlier = this.#known.get(key) ?? (whole?.part ? undefined : whole)
     if (!earlier) this.#known.set(key, { draft, part })
     else if (earlier.part !== part) {
       const isRestated = sharedWordShare(earlier.draft.text, draft.text) >= 0.5

@@ -42,7 +42,7 @@ const RECORD = new RegExp(
     'debug log',
     'references?$',
     'sources?$',
-    'definition of done',
+    '(?:story )?definition of done',
     'dod$',
     'out[ -]of[ -]scope',
     'non-goals',

@@ -89,6 +89,7 @@ const CASES: [string, string, string[]][] = [
   ['a section with a double name', '## Acceptance Criteria & Validation\n1. One', ['AC-1 One']],
   ['scenarios under no heading', '# Story 1.1: S\n**Given** a\n**Then** b', ['AC-1 Given a\nThen b']],
   ['no-break spaces', story('1. One\n2. Two').replaceAll(' ', '\u00a0'), ['AC-1 One', 'AC-2 Two']],
+  ['a range in a wrap-up', `${story('1. One\n2. Two')}\n## Wrap-up\n- AC 1-2: Checked`, ['AC-1 One', 'AC-2 Two']],
   ['a placeholder', story('TBD'), []],
   ['stories that each restart', EPICS, ['1.2-AC1 Of 1.2', '1.3-AC1 Of 1.3', '2.1-AC1 Of 2.1']],
   [
