@@ -85,7 +85,7 @@ async function attempt(run: OpenRun, plan: AttemptPlan, { number, spool, previou
     const request = formatJson(masker.json(task.request))
     const promptFile = work.writeInput('prompt.txt', prompt)
     const writeTemporary = (name: string, content: string) => work.writeInput(name, content)
-    const launch = adapter.launch(agent, { folder: work.path, promptFile, writeTemporary })
+    const launch = adapter.launch(agent, { promptFile, writeTemporary })
     const argv = [agent.executable, ...launch.args, ...options.args]
     writeAttemptFile(run, spool, 'prompt.txt', prompt)
     writeAttemptFile(run, spool, 'request.json', request)

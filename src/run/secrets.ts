@@ -6,7 +6,7 @@ import type { Project } from '../store/project.ts'
 import { Masker } from './masker.ts'
 
 const SECRET_WORD =
-  /(^|_)(KEYS?|PASS|PWD|PW|PAT|AUTH|AUTHORIZATION|DSN|SALT|COOKIE|JWT|BEARER|WEBHOOK)(_|$)|SECRET|TOKEN(?!S|IZ)|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|CONNECTION_?STRING/
+  /(^|_)(KEYS?|PASS|PWD|PW|PAT|AUTH|AUTHORIZATION|DSN|SALT|COOKIE|JWT|BEARER|WEBHOOK)(_|$)|SECRET|TOKEN(?!IZ)|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|CONNECTION_?STRING/
 /** Names that describe a secret and do not hold one, such as `KEY_FILE` or `AUTH_PROVIDER`. */
 const DESCRIBING_WORD =
   /^(OLD)?PWD$|^GIT_CONFIG_KEY|^(GITHUB_)?SECRET_SOURCE$|_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|EMAIL|HOST|DOMAIN|TYPE|MODE|METHOD|PROVIDER|REGION|ALGORITHM|PREFIX|TTL|ENABLED)$/
@@ -15,7 +15,8 @@ const PLACEHOLDER =
   /^(passwords?|postgres(ql)?|changeme|change[_-]me|localhost|127\.0\.0\.1|0\.0\.0\.0|development|production|(dis|en)abled|undefined|required|optional|database|username|keycloak|rabbitmq|placeholder|\$\{?\w+\}?|<.*>)$/i
 const PLAIN_ADDRESS = /^[a-z][\w+.-]*:\/\/[^/@?]*(\/[\w.-]{0,15})*$/i
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^\s/]+)@|[?&;](?:password|pwd|token|key|sig|secret|api_?key)=([^\s&;]+)/gi
-const SETTING = /([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s,]+))|\b(password)\s+(\S+)/g
+const SETTING =
+  /(?<![\w.-])([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s,]+))|\b(password)\s+(\S+)/g
 const MAX_CREDENTIAL_FILE_BYTES = 1 << 20
 
 export interface SecretSources {
@@ -41,7 +42,8 @@ export function projectMasker(project: Project, sources: SecretSources = {}): Ma
   // Git usually ignores these, so a snapshot does not list them.
   const folders = new Set(['.', ...withheld.map(dirname), ...subfolders(project)])
   const envFiles = [...folders].flatMap((folder) => listEnvFiles(project, folder))
-  for (const path of new Set([...withheld, ...envFiles])) values.push(...secretsOfFile(project, path))
+  for (const path of new Set([...withheld, ...envFiles, ...loginFiles(project)]))
+    values.push(...secretsOfFile(project, path))
   const examples = new Set(
     envFiles.filter(isTemplate).flatMap((path) => Object.values(parseEnv(readSmall(project, path)))),
   )
@@ -99,6 +101,17 @@ function secretsOfFile(project: Project, path: string): string[] {
   ]
 }
 
+/** Saved logins outside the project, which any command that an agent runs could print. */
+function loginFiles({ env }: Project): string[] {
+  const home = env.HOME ?? env.USERPROFILE
+  if (!home) return []
+  return [
+    `${env.CODEX_HOME ?? `${home}/.codex`}/auth.json`,
+    `${env.CLAUDE_CONFIG_DIR ?? `${home}/.claude`}/.credentials.json`,
+    ...['.npmrc', '.netrc', '.pypirc', '.git-credentials', '.aws/credentials'].map((path) => `${home}/${path}`),
+  ]
+}
+
 const isTemplate = (path: string) => /^\.env.*(example|sample|template|dist)/i.test(basename(path))
 
 function listEnvFiles(project: Project, folder: string): string[] {
@@ -119,7 +132,7 @@ function subfolders(project: Project, folder = '.', depth = 2): string[] {
 function readSmall(project: Project, path: string): string {
   const { disk } = project.store.host
   const bytes = bestEffort(() => {
-    const real = disk.realPath(`${project.root}/${path}`)
+    const real = disk.realPath(resolve(project.root, path))
     const stat = disk.lstat(real)
     return stat && isFile(stat) && stat.size <= MAX_CREDENTIAL_FILE_BYTES ? readFile(disk, real) : undefined
   })

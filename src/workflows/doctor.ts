@@ -117,7 +117,7 @@ async function checkAgent(project: Project, options: AgentOptions): Promise<Chec
   const found = await check(name, async () => {
     const agent = await prepareAgent(project, options, 'command-execution')
     const probe = probeOf(project, agent)
-    if (name === 'codex') others.push(await check('codex sandbox', () => checkSandbox(probe)))
+    if (agent.sandbox) others.push({ name: `${name} sandbox`, status: 'ok', message: agent.sandbox })
     // What a custom program does with an argument is unknown, so it is never run here.
     const version = name === 'custom' ? '' : /\d+\.\d+\S*/.exec((await probe('--version')).output)?.[0]
     const message = `${agent.executable}${version ? ` ${version}` : ''}; login: ${agent.login}`
@@ -126,22 +126,4 @@ async function checkAgent(project: Project, options: AgentOptions): Promise<Chec
     return { status: 'warning', message: `${message}; not set: ${unset.join(', ')}`, hint: 'Export what you pass.' }
   })
   return [found, ...others]
-}
-
-/** Where its sandbox cannot start, as in many containers, codex still spends tokens and exits 0, having run nothing. */
-async function checkSandbox(probe: ReturnType<typeof probeOf>): Promise<Finding> {
-  const { exitCode, output } = await probe(
-    'sandbox',
-    '-c',
-    'sandbox_mode="workspace-write"',
-    '--',
-    process.execPath,
-    '--version',
-  )
-  if (exitCode === 0 && output.includes(process.version)) return 'runs commands'
-  return {
-    status: 'error',
-    message: `It cannot run a command: ${output.trim().split('\n').at(-1)}`,
-    hint: 'On Linux it needs unprivileged user namespaces. Allow them, or use another agent.',
-  }
 }

@@ -182,6 +182,8 @@ describe('attempts', { concurrency: 2 }, () => {
     const CODEX_HOME = tempFolder({ 'config.toml': 'model_provider = "own"\n[model_providers.own]\nenv_key = "OWN"' })
     assert.equal((await prepare('codex', { CODEX_HOME, OWN: SECRET })).env.OWN, SECRET)
     await assert.rejects(prepare('codex', { CODEX_HOME }), /needs OWN/)
+    const confined = `${program('codex', 'echo "bwrap: No permissions to create a new namespace" >&2; exit 1')}:${env.PATH}`
+    await assert.rejects(prepare('codex', { PATH: confined, CODEX_API_KEY: SECRET }), { code: 'SANDBOX_UNAVAILABLE' })
   })
 })
 

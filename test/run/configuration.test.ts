@@ -79,6 +79,7 @@ test('each fault names its file and line', async () => {
     ['_bmad/config.toml', '[modules.tea]\ntest_artifacts = " "', 2, /must be a path/],
     ['_bmad/tea/config.yaml', 'a: 1\na: 2\n', 2, /unique/],
     ['_bmad/tea/config.yaml', 'a: 1\ntest_artifacts: {project-root}/x\n', 2, /config.yaml:2/],
+    ['_bmad/config.toml', '[core]\nuser_name =\u00a0"a"', 2, /no-break space/],
     ['_bmad/tea/config.yaml', '- a\n', 1, /keys and values/],
   ]) {
     await assert.rejects(configure({ [file]: text }), { code: 'INVALID_CONFIGURATION', file, line, message })

@@ -112,14 +112,21 @@ test('secrets come from the environment, the arguments and credential files, ign
     FILE: 'tests/a.test.js',
     OUT: `${root}/new`,
   }
-  const project = await open(root, { env: { ...env, ...secrets, ...harmless } })
+  const project = await open(root, {
+    env: {
+      ...env,
+      ...secrets,
+      ...harmless,
+      HOME: tempFolder({ '.codex/auth.json': '{"refresh_token":"saved-login"}' }),
+    },
+  })
   const masker = projectMasker(project, {
     withheld: ['deep/er/still/.credentials.json'],
     passed: ['PLAIN', 'FILE', 'OUT'],
     args: ['--api-key', 'from-an-arg', '--config=auth_token=from-a-pair', '--model', 'some-model'],
   })
   const masked =
-    'with space 1,p@ssword99,Zq81mZx02kLp77,from-json-file,from-netrc,from-the-env,proxy-pass,passed-value,from-an-arg,from-a-pair'
+    'with space 1,p@ssword99,Zq81mZx02kLp77,from-json-file,from-netrc,from-the-env,proxy-pass,passed-value,from-an-arg,from-a-pair,saved-login'
   assert.equal(masker.text(masked), masked.replace(/[^,]+/g, '[masked]'))
   const kept = [...Object.values(harmless), 'postgres', 'staging-eu', 'public-demo', 'some-model'].join()
   assert.equal(masker.text(kept), kept)

@@ -12,8 +12,12 @@ export interface Agent {
   env: Record<string, string>
   /** The optional flags that this release of the program was seen to have. */
   features: Set<string>
+  /** The variable that holds the key of a provider that the user has set up. */
+  keyVariable?: string | undefined
   /** How it logs in, in a few words. */
   login: string
+  /** What was seen of its sandbox, if it has one. */
+  sandbox?: string | undefined
 }
 
 /** What is particular to one vendor's program. */
@@ -21,8 +25,10 @@ export interface Adapter {
   /** The variables that its login and its providers need. */
   variables: RegExp
   install: string
-  /** Throws if it is logged out, and otherwise says how it logs in. It may add to `agent.env` and `agent.features`. */
+  /** Throws if it is logged out, and otherwise says how it logs in. It completes `agent` with what it learns. */
   checkLogin(agent: Agent, probe: Probe, project: Project): Promise<string>
+  /** Throws if its sandbox cannot start, and otherwise says what was seen. */
+  checkSandbox?(agent: Agent, probe: Probe): Promise<string>
   /** Without the user's own arguments, which go last. */
   launch(agent: Agent, places: Places): { args: string[]; env?: Record<string, string>; hasStdin: boolean }
   /** Takes what it needs from one line of JSON on stdout. */
@@ -33,8 +39,6 @@ export interface Adapter {
 export type Probe = (...args: string[]) => Promise<{ exitCode: number | null; output: string }>
 
 export interface Places {
-  /** Where the agent writes its outputs. */
-  folder: string
   promptFile: string
   /** Writes a file that lasts as long as the attempt and is not kept, and returns its path. */
   writeTemporary(name: string, content: string): string

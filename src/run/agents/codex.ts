@@ -18,7 +18,7 @@ export const codex: Adapter = {
       if (variable && !key)
         throw loggedOut(`codex's provider ${name} needs ${variable}, which is not set.`, 'Export it.')
       if (variable && key) env[variable] = key
-      if (variable) agent.features.add(`key:${variable}`)
+      agent.keyVariable = variable
       return `the provider ${name}`
     }
     if (env.CODEX_API_KEY || env.CODEX_ACCESS_TOKEN) return env.CODEX_API_KEY ? 'CODEX_API_KEY' : 'CODEX_ACCESS_TOKEN'
@@ -34,16 +34,35 @@ export const codex: Adapter = {
     throw loggedOut('codex is not logged in.', 'Run `codex login`, or export CODEX_API_KEY.')
   },
 
+  // Where its sandbox cannot start, as in many containers, codex still spends tokens and exits 0, having run nothing.
+  async checkSandbox({ options }, probe) {
+    if (options.command !== undefined || choosesSandbox(options.args)) return 'not checked'
+    const { exitCode, output } = await probe('sandbox', '--', process.execPath, '--version')
+    if (exitCode === 0 && output.includes(process.version)) return 'runs commands'
+    const fault = exitCode ? /^(?!warning).*(bwrap|bubblewrap|namespace|sandbox_apply).*$/im.exec(output) : null
+    if (!fault) return 'not checked'
+    const message = `codex's sandbox cannot start here, so it could write nothing: ${fault[0]}`
+    throw new AgentError('environment-configuration', 'SANDBOX_UNAVAILABLE', message, {
+      hint: 'On Linux it needs unprivileged user namespaces. Allow them, or use another agent.',
+    })
+  },
+
   launch(agent) {
-    const { capability, options, features } = agent
-    const providerKeys = [...features].map((feature) => feature.replace(/^key:/, ''))
-    const hidden = hiddenVariables(agent, ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN', 'OPENAI_API_KEY', ...providerKeys])
+    const { capability, options, keyVariable = '' } = agent
+    const hidden = hiddenVariables(agent, ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN', 'OPENAI_API_KEY', keyVariable])
     const settings = [
       ...(options.allowNetwork ? ['sandbox_workspace_write.network_access=true'] : []),
       ...hidden.map((name) => `shell_environment_policy.set.${name}=""`),
     ]
     const sandbox = capability === 'read-only' ? 'read-only' : 'workspace-write'
-    const args = ['exec', '--skip-git-repo-check', '--sandbox', sandbox, '--color', 'never', '--json']
+    const args = [
+      'exec',
+      '--skip-git-repo-check',
+      ...(choosesSandbox(options.args) ? [] : ['--sandbox', sandbox]),
+      '--color',
+      'never',
+      '--json',
+    ]
     return { args: [...args, ...settings.flatMap((each) => ['-c', each]), ...modelArgs(options, '-m')], hasStdin: true }
   },
 
@@ -62,6 +81,10 @@ export const codex: Adapter = {
     }
   },
 }
+
+/** codex refuses to be told twice. */
+const choosesSandbox = (args: string[]) =>
+  args.some((arg) => /^(-s$|--sandbox\b|--dangerously-bypass-approvals|--yolo$)/.test(arg))
 
 const homeOf = ({ env }: Agent) => env.CODEX_HOME ?? join(env.HOME ?? env.USERPROFILE ?? '', '.codex')
 

@@ -23,14 +23,16 @@ const custom: Adapter = {
 }
 const ADAPTERS = { codex, claude, agy, custom }
 
-/** Finds the agent's program and checks its login. No model is called. */
+/** Finds the agent's program and checks its login and its sandbox. No model is called. */
 export async function prepareAgent(project: Project, options: AgentOptions, capability: Capability): Promise<Agent> {
   const agent = findAgent(project, options, capability)
-  agent.login = await agent.adapter.checkLogin(agent, probeOf(project, agent), project)
+  const probe = probeOf(project, agent)
+  agent.login = await agent.adapter.checkLogin(agent, probe, project)
+  agent.sandbox = await agent.adapter.checkSandbox?.(agent, probe)
   return agent
 }
 
-export function findAgent(project: Project, options: AgentOptions, capability: Capability): Agent {
+function findAgent(project: Project, options: AgentOptions, capability: Capability): Agent {
   const { name, command = name } = options
   if (name === 'builtin' || name === 'none') throw new TypeError(`--agent ${name} has no program.`)
   const adapter = ADAPTERS[name]

@@ -40,7 +40,7 @@ async function parseToml(text: string, file: string): Promise<unknown> {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error
     const hint = `Correct the TOML. Text needs straight quotes, and a Windows path single ones: 'C:\\path'.`
-    throw invalid(file, error.line, error.message.split('\n')[0] ?? '', hint)
+    throw unparsable(file, text, error.line, error.message.split('\n')[0] ?? '', hint)
   }
 }
 
@@ -50,7 +50,25 @@ async function parseYaml(text: string, file: string): Promise<unknown> {
   const [error] = document.errors
   if (!error) return document.toJS() ?? {}
   const reason = error.message.replace(/ at line \d+, column \d+:.*/s, '')
-  throw invalid(file, error.linePos?.[0].line, reason, 'Correct the YAML. A value that begins with { needs quotes.')
+  throw unparsable(
+    file,
+    text,
+    error.linePos?.[0].line,
+    reason,
+    'Correct the YAML. A value that begins with { needs quotes.',
+  )
+}
+
+/** What a parser's message does not name, because it cannot be seen or came with pasted text. */
+const UNSEEN_CAUSES: [RegExp, string][] = [
+  [/\r(?!$)/, 'its lines end in a bare carriage return'],
+  [/\u00a0/, 'the line holds a no-break space'],
+  [/^```/, 'the line is a Markdown code fence'],
+]
+
+function unparsable(file: string, text: string, line: number | undefined, reason: string, hint: string): TeaError {
+  const [, cause] = UNSEEN_CAUSES.find(([pattern]) => pattern.test(text.split('\n')[(line ?? 1) - 1] ?? '')) ?? []
+  return invalid(file, line, cause ? `${reason} (${cause})` : reason, hint)
 }
 
 export function isTable(value: unknown): value is Table {

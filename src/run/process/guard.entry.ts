@@ -10,6 +10,8 @@ const LOOK_EVERY_MS = 500
 const stopAsked = new Promise<NodeJS.Signals>((resolve) => {
   process.on('message', (order: Order) => order.type === 'stop' && resolve(order.signal))
   process.on('disconnect', () => resolve('SIGTERM'))
+  // The CLI may have died while this file was loading.
+  if (!process.connected) resolve('SIGTERM')
   for (const signal of STOP_SIGNALS) process.on(signal, () => resolve(signal))
 })
 

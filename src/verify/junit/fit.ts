@@ -52,12 +52,10 @@ function fitOfSuites(result: TestResult, test: TestIdentity): number {
     canonical(title) === canonical(reported) || templateOf(title)?.(canonical(reported))
   if (isFromNode(result) && /\.[cm]?[jt]sx?$/.test(test.file)) {
     const agrees = test.suites.every((suite, depth) => isSame(suite, result.suites[depth]))
-    // A test known only from the text of its file has no suites, and a computed title cannot be compared.
+    // A test known only from the text of its file has no suites.
     if (agrees) return result.suites.length === test.suites.length ? 2 + test.suites.length : 1
-    return result.suites.length === test.suites.length &&
-      test.suites.some((suite) => /^\W*\$|^[\w.]+\.\w+$/.test(suite))
-      ? 1
-      : 0
+    // A suite's title may be computed, so a failure that no other test owns is not let go.
+    return result.status === 'failed' && result.suites.length === test.suites.length ? 1 : 0
   }
   const context = ` ${canonical([result.classname, ...result.suites, result.name].join(' ').replace(/[$+\\]/g, ' '))} `
   const isNamed = (suite: string) => context.includes(` ${canonical(suite.replace(/[$+\\]/g, ' '))} `)

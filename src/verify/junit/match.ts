@@ -1,5 +1,5 @@
 import { failsWhole, fitOf } from './fit.ts'
-import { canonical, keysOfResult, keysOfTest, rowOf, type TestIdentity, templateOf } from './names.ts'
+import { canonical, fixedLengthOf, keysOfResult, keysOfTest, rowOf, type TestIdentity, templateOf } from './names.ts'
 import { isFromNode, type TestResult, type TestStatus } from './result.ts'
 
 export interface Execution {
@@ -23,33 +23,42 @@ export function resultMatcher(
   const testsByKey = indexBy(allTests, keysOfTest)
   const indexed = sets.map((set) => {
     const results = [...set, ...set.flatMap(failedParents)]
-    return { results, byKey: indexBy(results, keysOfResult), failures: set.filter(({ status }) => status === 'failed') }
+    const names = results.map(({ name }) => canonical(name))
+    // A failure of a whole file or class has no name, or one that no test has.
+    const isUnowned = (result: TestResult) => lookUp(testsByKey, keysOfResult(result)).length === 0
+    const failures = set.filter((result) => result.status === 'failed' && isUnowned(result))
+    return { results, names, byKey: indexBy(results, keysOfResult), failures }
   })
-  const bestFits = new Map<TestResult, { fit: number; count: number }>()
-  const bestFitOf = (result: TestResult) => {
-    const known = bestFits.get(result)
-    if (known) return known
-    const fits = lookUp(testsByKey, keysOfResult(result)).map((test) => fitOf(result, test))
-    const fit = fits.reduce((best, each) => Math.max(best, each), 0)
-    const best = { fit, count: fits.filter((each) => each === fit).length }
-    bestFits.set(result, best)
-    return best
+  const templates = new Map(
+    allTests.flatMap((test) => (templateOf(test.title) ? [[test, templateOf(test.title)]] : [])),
+  )
+  const claims = new Map<TestResult, Claim>()
+  const claimOn = (result: TestResult): Claim => {
+    let claim = claims.get(result)
+    if (claim) return claim
+    claim = bestOf(lookUp(testsByKey, keysOfResult(result)).map((test) => fitOf(result, test)))
+    if (claim.fit === 0) {
+      const name = canonical(result.name)
+      claim = bestOf(Array.from(templates, ([test, isRow]) => (isRow?.(name) ? fitOfRow(result, test) : 0)))
+    }
+    claims.set(result, claim)
+    return claim
   }
 
   return (test) => {
     const rows = new Map<string, Execution>()
     const isRow = templateOf(test.title)
-    indexed.forEach(({ results, byKey, failures }, set) => {
-      const named = lookUp(byKey, keysOfTest(test)).filter(
-        (result) => fitOf(result, test) >= (bestFitOf(result).fit || 1),
-      )
-      const fromTemplate = (result: TestResult) =>
-        isRow?.(canonical(result.name)) && bestFitOf(result).fit === 0 && fitOf(result, test) > 0
-      const own = isRow ? [...named, ...results.filter(fromTemplate)] : named
+    indexed.forEach(({ results, names, byKey, failures }, set) => {
+      const fits = new Map([
+        ...(isRow ? results.filter((_, at) => isRow(names[at] ?? '')) : []).map(
+          (each) => [each, fitOfRow(each, test)] as const,
+        ),
+        ...lookUp(byKey, keysOfTest(test)).map((each) => [each, fitOf(each, test)] as const),
+      ])
+      const own = [...fits].flatMap(([result, fit]) => (fit > 0 && fit >= claimOn(result).fit ? [result] : []))
+      const claimants = (result: TestResult) => (claimOn(result).fit === fits.get(result) ? claimOn(result).count : 1)
       for (const [row, group] of indexBy(own, (result) => [rowOf(result, test)])) {
-        const status = statusOf(group, (result) =>
-          bestFitOf(result).fit === fitOf(result, test) ? bestFitOf(result).count : 1,
-        )
+        const status = statusOf(group, claimants)
         if (status === undefined || (status === 'skipped' && rows.size > 0)) continue
         if (status !== 'skipped') rows.delete(WHOLE_FILE)
         rows.set(row, { status, set })
@@ -62,6 +71,25 @@ export function resultMatcher(
 }
 
 const WHOLE_FILE = '\0'
+
+/** How well the tests that fit a result best fit it, and how many they are. */
+interface Claim {
+  fit: number
+  count: number
+}
+
+function bestOf(fits: number[]): Claim {
+  const fit = fits.reduce((best, each) => Math.max(best, each), 0)
+  return { fit, count: fits.filter((each) => each === fit).length }
+}
+
+/** Below 1, so that a test with the very name comes before any template, and a fuller template before a barer one. */
+function fitOfRow(result: TestResult, test: TestIdentity): number {
+  const fixedLength = fixedLengthOf(test.title)
+  const isAnchored = fixedLength > 0 || result.file !== null || test.suites.length > 0
+  const fit = isAnchored && result.name !== '' ? fitOf(result, test) : 0
+  return fit === 0 ? 0 : (fit * 1000 + fixedLength) / 1e12
+}
 
 function statusOf(results: TestResult[], claimants: (result: TestResult) => number): TestStatus | undefined {
   if (results.some(({ status }) => status === 'failed')) return 'failed'

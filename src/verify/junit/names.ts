@@ -42,10 +42,13 @@ export function rowOf(result: TestResult, test: TestIdentity): string {
   return ROW.exec(result.name)?.[2]?.replace(/^\(\)$/, '') ?? ''
 }
 
+/** How much of a title is not placeholders. */
+export const fixedLengthOf = (title: string) => title.replace(PLACEHOLDER, '').length
+
 /** For a title with placeholders, such as `adds %i`: whether a reported name is one of its rows. */
 export function templateOf(title: string): ((name: string) => boolean) | undefined {
   const parts = title.split(PLACEHOLDER).map(canonical)
-  if (parts.length === 1 || parts.join('') === '') return undefined
+  if (parts.length === 1) return undefined
   const first = new RegExp(`(?:^| )${escapeRegExp(parts[0] ?? '')}`)
   return (name) => {
     const start = first.exec(name)
