@@ -5,6 +5,8 @@ export interface Banner {
   untilLine: number
   said: Said
   isPlain: boolean
+  /** No code stands between it and the next comment. */
+  isBare: boolean
 }
 
 /** A block's own comment that could be read as the start of a new section. */
@@ -28,9 +30,8 @@ export class BannerReach {
   at(line: number, heading?: Heading): Pick<Context, 'banner' | 'storyBanner'> {
     let isFresh = false
     for (let banner = this.#banners[this.#next]; banner && banner.line < line; banner = this.#banners[++this.#next]) {
-      if (isFresh && this.#story && this.#story.banner === this.#current) this.#story.heads = true
-      const { stories, asides } = banner.said.reading
-      if (stories.length + asides.length > 0) this.#story = { banner, heads: false }
+      if (isFresh && this.#story && this.#story.banner === this.#current) this.#story.heads = this.#story.banner.isBare
+      if (banner.said.reading.stories.length > 0) this.#story = { banner, heads: false }
       this.#current = banner
       isFresh = true
     }

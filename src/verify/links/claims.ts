@@ -87,11 +87,11 @@ export function toClaim({ id, label, isOpen, isHint, qualifiers }: Label, via: V
 /** The test itself, then its suites and banners from the nearest outward. */
 function levelsOf(context: Context): Level[] {
   const around: (Level & { line: number })[] = []
-  const storiesOnly = ({ reading }: Said) => [...reading.stories, ...reading.asides]
+
   const { banner, storyBanner } = context
-  if (banner) around.push({ line: banner.line, texts: [banner.said], stories: storiesOnly(banner.said), asides: [] })
+  if (banner) around.push({ ...levelOf([banner.said]), line: banner.line })
   if (storyBanner) {
-    const stories = storiesOnly(storyBanner.said)
+    const { stories } = storyBanner.said.reading
     const isAboveSuite = enclosing(context).some((outer) => outer.banner?.said === storyBanner.said)
     const holds = storyBanner.heads || isAboveSuite
     around.push({ line: storyBanner.line, texts: [], stories: holds ? stories : [], asides: holds ? [] : stories })

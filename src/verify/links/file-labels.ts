@@ -48,6 +48,7 @@ export function readFileLabels({ blocks, comments, doc }: ParsedFile, text: stri
     stories: ofTests(storiesOf),
     header: {
       stories: [...new Set([...stories, ...asides])],
+      isAside: stories.length === 0 && asides.length > 0,
       claims: labels
         .filter((label) => label.stance === 'claims')
         .map((label) => ({ ...toClaim(label, 'comment'), isHint: true })),
@@ -91,10 +92,15 @@ function readRemarks(blocks: Block[], notes: Note[], source: string[]): Remarks 
     const isHeader =
       placement.kind === 'header' || layout.isAtTop(note) || (isHint && owner === 0 && placement.kind === 'lead')
     if (isHeader) {
-      remarks.header.stories.push(...reading.stories, ...reading.asides)
+      remarks.header.stories.push(...reading.stories)
+      remarks.header.asides.push(...reading.asides)
       if (placement.kind === 'header') remarks.header.labels.push(...reading.labels)
     }
-    if (placement.kind === 'body') add(remarks.own, placement.block, { via: 'comment', reading, isHint: isMap })
+    if (placement.kind === 'body') {
+      // A remark on one step names a story for its own ids, not for the whole test.
+      const step = { ...reading, stories: [], asides: [...reading.stories, ...reading.asides] }
+      add(remarks.own, placement.block, { via: 'comment', reading: step, stories: reading.stories, isHint: isMap })
+    }
     if (placement.kind === 'lead') {
       add(remarks.shared, placement.block, { via: 'comment', reading, isHint })
       const [first = ''] = note.lines.filter((line) => line !== '')
@@ -110,7 +116,13 @@ function readRemarks(blocks: Block[], notes: Note[], source: string[]): Remarks 
       const isSilent = placement.kind !== 'banner' || placement.isSilent
       const said: Said = { via: 'banner', reading: isSilent ? emptyReading() : reading, isHint }
       const untilLine = placement.kind === 'banner' ? placement.untilLine : note.endLine
-      remarks.banners.push({ line: note.line, untilLine, said, isPlain: !note.isDecorated })
+      remarks.banners.push({
+        line: note.line,
+        untilLine,
+        said,
+        isPlain: !note.isDecorated,
+        isBare: layout.isBare(note),
+      })
     }
   }
   return remarks

@@ -40,7 +40,8 @@ export interface FileLabels {
   claims: Claim[][]
   /** By block index: the stories that a test, its suites and its banner name. */
   stories: Handle[][]
-  header: { stories: Handle[]; claims: Claim[] }
+  /** `isAside` is set where the header names its stories only in the course of a sentence. */
+  header: { stories: Handle[]; isAside: boolean; claims: Claim[] }
 }
 
 export interface TestLink {

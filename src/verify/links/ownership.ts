@@ -37,6 +37,11 @@ export class Owners {
     }
     const ownership = this.#byContext(claim, file, units)
     if (ownership.kind === 'ambiguous' || ownership.by === 'qualified') return ownership
+    const claimants = this.#lists.claimants(file.path)
+    const isUnlisted = claimants.length > 0 && !claimants.some((unit) => ownership.units.includes(unit))
+    if (ownership.by === 'file-header' && file.header.isAside && isUnlisted) {
+      return { kind: 'ambiguous', units: [...ownership.units, ...claimants] }
+    }
     const doubts = this.#named(claim.doubts ?? [])
     const isDoubted =
       doubts.stories > 1 || (doubts.stories === 1 && !doubts.units.some((unit) => ownership.units.includes(unit)))

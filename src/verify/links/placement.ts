@@ -79,6 +79,13 @@ export class Layout {
     return note.line < this.#firstCodeLine
   }
 
+  /** Whether the next thing below a comment is another comment. */
+  isBare({ endLine }: Note): boolean {
+    let line = endLine + 1
+    while (line < this.#source.length && this.#isBlank(line)) line++
+    return this.#commentLines.has(line)
+  }
+
   place(note: Note): Placement {
     const holder = this.#holders[note.line]
     const block = this.#blocks[holder ?? -1]

@@ -87,17 +87,16 @@ function readSentence(sentence: string, isTitle: boolean, into: Reading): void {
   const mentions = findStories(sentence)
   const lists = findIds(sentence)
   const named = mentions.filter((each) => !each.isPassing && !each.needsId)
-  const inSentence = [...new Set(named.flatMap((each) => each.handles))]
-  for (const mention of named) {
-    const opening = sentence.slice(Math.max(0, mention.start - 60), mention.start)
-    const isSubject = isTitle || /^\W*$|[([]$|\b(?:covers|tests?|verifies|validates|for|source:)\s$/i.test(opening)
-    into[isSubject ? 'stories' : 'asides'].push(...mention.handles)
-  }
+  const subjects = named.filter((mention) => isTitle || isSubject(sentence, mention))
+  const inSentence = [...new Set(subjects.flatMap((each) => each.handles))]
+  into.stories.push(...inSentence)
+  into.asides.push(...named.flatMap((each) => each.handles).filter((handle) => !inSentence.includes(handle)))
   let next = 0
   for (const [index, list] of lists.entries()) {
     while ((mentions[next]?.start ?? Number.POSITIVE_INFINITY) < list.start) next++
     const [prefix, suffix] = adjacentStories(sentence, list, mentions[next - 1], mentions[next])
     const own = suffix ?? prefix
+    if (own && !own.isPassing) into.stories.push(...own.handles)
     const span = {
       start: Math.min(prefix?.start ?? list.start, list.start),
       end: suffix && !sentence.includes('(', list.end) ? suffix.end : list.end,
@@ -107,6 +106,15 @@ function readSentence(sentence: string, isTitle: boolean, into: Reading): void {
     for (const id of list.ids)
       into.labels.push({ ...id, stance: own?.isPassing && stance === 'claims' ? 'mentions' : stance, qualifiers })
   }
+}
+
+/** "Story 4.2: …", "Refunds (Story 4.2)" and "Tests for Story 4.2", but not "the rule that Story 4.2 added". */
+function isSubject(sentence: string, { start, end }: StoryMention): boolean {
+  const before = sentence.slice(Math.max(0, start - 40), start)
+  if (/[([]$/.test(before)) return /^(?:$|[)\],:;]| [-–—])/.test(sentence.slice(end, end + 2))
+  return /^\W*$|[-–—:|] $|\b(?:covers|tests?|verif(?:y|ies)|validates|exercises|for|criteria (?:of|from|in)) $/i.test(
+    before,
+  )
 }
 
 /** The story directly before a list, as in `Story 4.2 AC-1`, and directly after it, as in `AC-1 of Story 4.2`. */

@@ -26,7 +26,7 @@ const STORY = new RegExp(
   'g',
 )
 const PASSING =
-  /\b(?:before|after|since|(?:un)?like|until|than|post|pre|cf\.?|not|see also|as in|same as|similar to|mirrors|reuses|depends on|builds on|deferred to|moved to|(?:refactored|updated|changed) (?:for|in|by))[ -](?:the )?$/i
+  /\b(?:before|after|since|(?:un)?like|until|than|post|pre|cf\.?|not|see also|as in|same as|similar to|mirrors|reuses|(?:reused?|copied|adapted|taken|borrowed) from|depends on|builds on|deferred to|moved to|(?:refactored|updated|changed) (?:for|in|by))[ -](?:the )?$/i
 
 /** The stories and requirement documents that a text names. */
 export function findStories(text: string): StoryMention[] {

@@ -16,7 +16,7 @@ export interface TestFile {
 
 type Standing = Pick<Block, 'state' | 'reason'>
 
-const NO_HEADER: FileLabels['header'] = { stories: [], claims: [] }
+const NO_HEADER: FileLabels['header'] = { stories: [], isAside: false, claims: [] }
 
 /** The tests of one file, each in its final state. `limit` is the best state that any of them can have. */
 export async function readTestFile(sources: Sources, path: string, limit?: Refinement): Promise<TestFile> {

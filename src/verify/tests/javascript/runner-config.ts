@@ -40,7 +40,7 @@ export async function findExclusion(
         (each) => each.patterns.some((pattern) => pattern.test(`/${path}`)) !== each.isRequired,
       )
       if (!rule) return undefined
-      reason ??= `${rule.setting} in ${config.path} leaves it out`
+      if (!reason || !rule.isRequired) reason = `${rule.setting} in ${config.path} leaves it out`
       decided.add(config.runner)
     }
   }
