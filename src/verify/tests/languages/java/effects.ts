@@ -1,0 +1,53 @@
+import { type Effect, stateWhen, stops } from '../shared/body.ts'
+import { receiverName } from '../shared/classes.ts'
+import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
+import { chain, claim, comparison, isFixedMatcher } from '../shared/tautology.ts'
+
+export function javaDialect(node: SyntaxNode): Effect | undefined {
+  if (node.type === 'assert_statement') return claim(node.children[0])
+  if (node.type === 'method_invocation') return called(node)
+  if (node.type === 'method_reference') {
+    const name = simpleName(node.text)
+    return { call: `${receiverName(node.children[0])}.${name}`, presumed: /^(assert|fail$)/.test(name) }
+  }
+  if (node.type !== 'throw_statement') return undefined
+  const error = simpleName(node.children[0]?.textOf('type') ?? '')
+  if (/^(Skip|TestAborted|AssumptionViolated)Exception$/.test(error)) return stops('skipped', `throws ${error}`)
+  return /^Assertion/.test(error) ? 'fails' : 'throws'
+}
+
+function called(node: SyntaxNode): Effect {
+  const name = node.textOf('name')
+  const receiver = receiverName(node.get('object'))
+  const args = node.get('arguments')?.children ?? []
+  const call = `${receiver}.${name}`
+  const isFramework = /^(this|Assert(ions|JUnit)?|Assume|Assumptions|TestCase|Truth|MatcherAssert)$/.test(receiver)
+  if (isFramework && /^assume[A-Z]|^assumingThat$/.test(name)) {
+    const condition = /^assume(True|False)$/.test(name) ? args.find(({ type }) => type !== 'string_literal') : undefined
+    return stops(stateWhen(condition, name === 'assumeFalse'), `calls ${name}`)
+  }
+  if (
+    name === 'abort' &&
+    (receiver === 'Assumptions' || (receiver === 'this' && /Assumptions\.(abort|\*)/.test(node.source.text)))
+  ) {
+    return stops('skipped', 'calls abort')
+  }
+  if (isFramework && /^fail(Because\w+)?$/.test(name)) return 'fails'
+  if (isFramework && name === 'assertThat') {
+    if (args.length === 1) return chain(node, args[0])
+    return args.every(isFixedMatcher) ? 'tautology' : 'asserts'
+  }
+  // The assertions are those in its lambdas.
+  if (name === 'assertAll' && args.length > 0 && args.every(({ type }) => /lambda|string/.test(type))) return { call }
+  if (/^(statusCode|body)$/.test(name) && /\.then\(\)/.test(node.text)) return 'asserts'
+  const presumed = /^(assert|verify|expect|andExpect|should|until(Asserted)?$|checkThat$|then(Throw(nBy)?|Code)$)/.test(
+    name,
+  )
+  const isBdd = name === 'then' && receiver === 'this'
+  return (
+    (presumed && isFramework && comparison(name, args)) || {
+      call,
+      presumed: (presumed && name !== 'thenThrow') || isBdd,
+    }
+  )
+}

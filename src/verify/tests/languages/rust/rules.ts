@@ -1,0 +1,178 @@
+import { type Codebase, indexBy, named, type Rules, type Source, unsure } from '../shared/codebase.ts'
+import { evaluate, type Truth } from '../shared/expression.ts'
+import { excluded, type Standing, splitCall, worst } from '../shared/facts.ts'
+import { folderOf, foldersAbove, relativeTo, stemOf, within } from '../shared/paths.ts'
+import { readSettings } from '../shared/settings.ts'
+import { CFG } from './attributes.ts'
+import type { RustFacts } from './read.ts'
+
+type Code = Codebase<RustFacts>
+
+interface CargoTarget {
+  name?: string
+  path?: string
+  test?: boolean
+  harness?: boolean
+  'required-features'?: string[]
+}
+
+interface Manifest {
+  autotests: boolean
+  /** Those that are on by default. */
+  features: string[]
+  targets: (CargoTarget & { path: string })[]
+}
+
+/** Files that Cargo builds as crates of their own. */
+const ROOT = /^(src\/(lib|main)|(src\/bin|tests|examples|benches)\/[^/]+(\/main)?)\.rs$/
+
+export const rules: Rules<RustFacts> = {
+  async imports(source, code) {
+    const { path, facts } = source
+    const crate = folderOf(manifestPath(path, code) ?? '')
+    const parents = await parentsOf(path, code)
+    const bases = [
+      within(crate, 'src'),
+      moduleFolder(path),
+      ...foldersAbove(path).filter((folder) => folder.length > crate.length),
+    ]
+    const used = facts.imports.flatMap((name) => {
+      const [head = '', ...rest] = name.split('::')
+      const tails = [...rest.map((_, end) => rest.slice(0, end + 1).join('/')), head]
+      return /^(std|core|alloc)$/.test(head)
+        ? []
+        : tails.flatMap((tail) => bases.flatMap((base) => moduleFiles(within(base, tail))))
+    })
+    const above = facts.imports.some((name) => /^(super|crate)::/.test(name))
+      ? parents.map((parent) => parent.path)
+      : []
+    return [...declaredBy(source).map((module) => module.path), ...used, ...above].filter((file) =>
+      code.project.has(file),
+    )
+  },
+
+  async lookup(call, source, code) {
+    const { receiver, name } = splitCall(call)
+    if (call.startsWith(CFG)) return []
+    const fits = ({ role, block }: { role?: string; block?: number }) =>
+      block === undefined && (receiver === undefined || role === 'extension')
+    const own = named(name, [source], fits)
+    const helpers = await code.once(source, 'near helpers', async () => {
+      const direct = await code.helpers(source)
+      return [...new Set([...direct, ...(await Promise.all(direct.map((helper) => code.helpers(helper)))).flat()])]
+    })
+    const found = own.length > 0 ? own : named(name, helpers, fits)
+    return receiver === undefined ? found : unsure(found)
+  },
+
+  async configured({ source, owner, test }, code) {
+    const path = manifestPath(source.path, code)
+    const settings = path
+      ? await code.once(path, 'manifest', () => readSettings(code.project, path, readManifest))
+      : undefined
+    if (settings && 'broken' in settings) return settings.broken
+    const build =
+      settings && (await code.once(source, 'build', () => buildOf(source, settings.path, settings.value, code)))
+    const needs = [...(test.needs ?? []), ...(owner?.group.needs ?? []), ...source.facts.needs, ...(build?.needs ?? [])]
+    const standings = needs.map((need): Standing | undefined => {
+      const condition = need.slice(CFG.length)
+      const truth = evaluate(condition, (option) => truthOf(option, settings?.value))
+      const reason = `runs only under cfg(${condition.replace(/\s+/g, ' ')})`
+      return truth ? undefined : { state: truth === false ? 'excluded' : 'conditional', reason }
+    })
+    return worst(build?.standing, ...standings)
+  },
+}
+
+function truthOf(option: string, manifest: Manifest | undefined): Truth {
+  const feature = /^feature\s*=\s*"(.*)"$/.exec(option)?.[1]
+  if (feature !== undefined) return manifest?.features.includes(feature)
+  if (/^(test|debug_assertions|true)$/.test(option)) return true
+  return /^(miri|loom|doc|docsrs|fuzzing|tarpaulin|coverage|false)$/.test(option) ? false : undefined
+}
+
+function manifestPath(path: string, code: Code): string | undefined {
+  return foldersAbove(path)
+    .map((folder) => within(folder, 'Cargo.toml'))
+    .find((file) => code.project.has(file))
+}
+
+async function readManifest(text: string): Promise<Manifest> {
+  const document = (await import('smol-toml')).parse(text) as {
+    package?: { autotests?: boolean }
+    features?: Record<string, string[]>
+    lib?: CargoTarget
+  } & Partial<Record<'test' | 'bin' | 'example', CargoTarget[]>>
+  const features = new Set(['default'])
+  for (const feature of features)
+    for (const implied of document.features?.[feature] ?? []) features.add(implied.replace(/\/.*/, ''))
+  const targets = [
+    ...(document.lib ? [{ path: 'src/lib.rs', ...document.lib }] : []),
+    ...(document.bin ?? []).map((target) => ({ path: `src/bin/${target.name}.rs`, ...target })),
+    ...(document.example ?? []).map((target) => ({ path: `examples/${target.name}.rs`, test: false, ...target })),
+    ...(document.test ?? []).flatMap((target) =>
+      ['.rs', '/main.rs'].map((end) => ({ path: `tests/${target.name}${end}`, ...target })),
+    ),
+  ]
+  return { autotests: document.package?.autotests !== false, features: [...features], targets }
+}
+
+function moduleFolder(path: string): string {
+  return /^(mod|lib|main)$/.test(stemOf(path)) ? folderOf(path) : path.slice(0, -3)
+}
+
+function moduleFiles(path: string): string[] {
+  return [`${path}.rs`, `${path}/mod.rs`]
+}
+
+/** The files that a module's `mod` items may mean. A crate's root keeps its modules beside it, whatever its name. */
+function declaredBy({ path, facts }: Source<RustFacts>): { path: string; needs: string[] }[] {
+  const folders = new Set([moduleFolder(path), ...(/(^|\/)src\/(?!bin\/[^/]+$)/.test(path) ? [] : [folderOf(path)])])
+  return facts.modules.flatMap((module) => {
+    const files = module.explicit
+      ? [within(folderOf(path), module.path)]
+      : [...folders].flatMap((folder) => moduleFiles(within(folder, module.path)))
+    return files.map((file) => ({ path: file, needs: module.needs }))
+  })
+}
+
+/** The files of its package that declare a file as a module. */
+async function parentsOf(path: string, code: Code): Promise<{ path: string; needs: string[] }[]> {
+  const manifest = manifestPath(path, code)
+  const index = await code.once(manifest, 'parents', async () => {
+    const prefix = manifest?.slice(0, -'Cargo.toml'.length) ?? ''
+    const sources = await code.sources(
+      code.project.paths.filter((file) => file.startsWith(prefix) && file.endsWith('.rs')),
+    )
+    const links = sources.flatMap((source) =>
+      declaredBy(source).map((child) => ({
+        child: child.path,
+        path: source.path,
+        needs: [...child.needs, ...source.facts.needs],
+      })),
+    )
+    return indexBy(links, (link) => (link.child === link.path ? [] : [link.child]))
+  })
+  return index.get(path) ?? []
+}
+
+/** Follows a file up to a target of Cargo, gathering the conditions on the way. */
+async function buildOf(source: Source<RustFacts>, manifestFile: string, manifest: Manifest, code: Code) {
+  const ways = new Map<string, string[]>([[source.path, []]])
+  let standing = excluded('is in a file that no target or module declares')
+  for (const [path, needs] of ways) {
+    const inCrate = relativeTo(folderOf(manifestFile), path)
+    const target = manifest.targets.find((candidate) => within(candidate.path) === inCrate)
+    if (target || ROOT.test(inCrate)) {
+      const isTested = target
+        ? target.test !== false && target.harness !== false
+        : inCrate.startsWith('src/') || (inCrate.startsWith('tests/') && manifest.autotests)
+      const required = (target?.['required-features'] ?? []).map((feature) => `${CFG}feature = "${feature}"`)
+      if (isTested) return { needs: [...needs, ...required], standing: undefined }
+      standing = excluded(`is in a target that cargo test does not run, by ${manifestFile}`)
+    }
+    for (const parent of await parentsOf(path, code))
+      if (!ways.has(parent.path)) ways.set(parent.path, [...needs, ...parent.needs])
+  }
+  return { needs: [], standing }
+}
