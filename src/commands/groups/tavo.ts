@@ -1,3 +1,9 @@
 import type { CommandEntry } from '../command.ts'
 
-export const tavoCommands: CommandEntry[] = []
+export const tavoCommands: CommandEntry[] = [
+  {
+    name: 'tavo',
+    summary: 'Change files safely, and inspect or verify a Tavo.js app',
+    load: () => import('../tavo/main.ts'),
+  },
+]

@@ -1,0 +1,33 @@
+import * as v from 'valibot'
+import { parseJson } from '../../parse.ts'
+import type { Link } from '../../store/link.ts'
+import type { ObjectReader } from '../../store/objects.ts'
+import { EditSchema } from './edit.ts'
+import { OperationSchema } from './plan.ts'
+
+/** All that is stored of an operation on a credential file. */
+const WithheldOperationSchema = v.strictObject({ id: v.string(), kind: v.string(), withheld: v.literal(true) })
+
+/** The `request.json` of a change. */
+export const ChangeRequestSchema = v.object({
+  plan: v.object({
+    schemaVersion: v.literal(1),
+    operations: v.array(v.union([OperationSchema, WithheldOperationSchema])),
+  }),
+  targets: v.array(
+    v.object({
+      operation: v.string(),
+      /** As the plan spelled it. */
+      file: v.string(),
+      /** With links resolved: its place in the run's trees. */
+      path: v.string(),
+      /** What a generator or a fix came to, so that a replay does not depend on the templates of its day. */
+      edit: v.optional(EditSchema),
+    }),
+  ),
+})
+export type ChangeRequest = v.InferOutput<typeof ChangeRequestSchema>
+
+export function readChangeRequest(objects: ObjectReader, request: Link): ChangeRequest {
+  return parseJson(ChangeRequestSchema, objects.read(request), 'request.json')
+}

@@ -1,0 +1,73 @@
+import { isCredentialFile } from '../../store/credential-files.ts'
+import { captureFile, type FileChange, type FileState, keepInVault, newFileMode } from '../../store/file-state.ts'
+import { Link, sha256 } from '../../store/link.ts'
+import type { Project } from '../../store/project.ts'
+import type { Transaction } from '../../store/transaction.ts'
+import { type Entry, putFiles, WITHHELD } from '../../store/tree.ts'
+import { normalise } from '../../verify/change/paths.ts'
+import type { ChangePlan } from '../../verify/change/plan.ts'
+import type { ChangeRequest } from '../../verify/change/request.ts'
+import type { Target } from './change-targets.ts'
+
+export interface ChangeEvidence {
+  request: ChangeRequest
+  input: Link
+  after: Link
+  files: FileChange[]
+}
+
+/** Stores both versions of each file. Of a credential file, only the vault gets anything but its name. */
+export async function storeChange(
+  project: Project,
+  transaction: Transaction,
+  plan: ChangePlan,
+  targets: Target[],
+): Promise<ChangeEvidence> {
+  const withheld = new Set(targets.filter((target) => isSecret(project, target)))
+  const files: FileChange[] = []
+  const oldEntries: [string, Entry][] = []
+  const newEntries: [string, Entry][] = []
+  for (const target of targets) {
+    const { path, before: old, after: bytes } = target
+    const keep = (content: Buffer): FileState => ({
+      content: withheld.has(target) ? keepInVault(transaction, content) : transaction.put(content),
+      mode: old?.mode ?? newFileMode(),
+    })
+    const before = old && (old.bytes ? keep(old.bytes) : await captureFile(project, transaction, path))
+    const after = bytes && keep(bytes)
+    if (before && old) oldEntries.push([path, entryOf(before, old.sizeBytes)])
+    if (after && bytes) newEntries.push([path, entryOf(after, bytes.length)])
+    files.push({ path, before, after })
+    if (transaction.needsDrain) await transaction.drain()
+  }
+
+  const secretIds = new Set(Array.from(withheld, ({ operation }) => operation.id))
+  const request: ChangeRequest = {
+    plan: {
+      schemaVersion: 1,
+      operations: plan.operations.map((operation) => {
+        const { id, kind } = operation
+        return secretIds.has(id) && kind !== 'generate' ? { id, kind, withheld: true } : operation
+      }),
+    },
+    targets: targets.map((target) => {
+      const { operation, file, path, edit } = target
+      const isDerived = operation.kind === 'generate' || operation.kind === 'apply-fix'
+      return { operation: operation.id, file, path, ...(isDerived && !withheld.has(target) && { edit }) }
+    }),
+  }
+  const [input, after] = [putFiles(transaction, oldEntries).link, putFiles(transaction, newEntries).link]
+  return { request, input, after, files }
+}
+
+/** One version can give away the other, so both are withheld if either is a secret. So are bytes that were purged. */
+function isSecret({ store }: Project, { file, path, before, after }: Target): boolean {
+  const versions = [before?.bytes, after ?? undefined]
+  const names = [path, normalise(file)]
+  if (names.some((name) => versions.some((bytes) => isCredentialFile(name, bytes)))) return true
+  return [before?.hash, after && sha256(after)].some((hash) => hash && store.objects.isPurged(hash))
+}
+
+function entryOf({ content, mode }: FileState, sizeBytes: number): Entry {
+  return content instanceof Link ? { kind: mode & 0o100 ? 'executable' : 'file', sizeBytes, link: content } : WITHHELD
+}

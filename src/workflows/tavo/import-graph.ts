@@ -1,0 +1,102 @@
+import { posix } from 'node:path'
+import { CONFIG_FILE } from '../../verify/tavo/config.ts'
+import { SOURCE_EXTENSION } from '../../verify/tavo/routes.ts'
+import type { Reference } from '../../verify/tavo/source-facts.ts'
+import { aliasResolver } from './aliases.ts'
+import type { App } from './app.ts'
+import { resolveInside } from './input.ts'
+
+const EXTENSIONS = ['.ts', '.tsx', '.js', '.jsx', '.mjs', '.mts', '.cjs', '.cts', '.json', '.d.ts']
+const ENDINGS = ['', ...EXTENSIONS, ...EXTENSIONS.map((extension) => `/index${extension}`), '/package.json']
+const STYLESHEET = /\.(css|s[ac]ss|less)$/
+const STYLE_REFERENCE = /(?:@(?:import|use|forward)\s+["']|url\(\s*["']?)([^"')\s]+)/g
+
+export interface Edge {
+  reference: Reference
+  /** The paths that it asks for, before extensions are tried. */
+  bases: string[]
+  /** Undefined if none of them exists. */
+  target: string | undefined
+  /** Whether it must be a project file, and not a package. */
+  isCertain: boolean
+}
+
+/** Who imports what, among the source files of `src` and `pagesDir`, the config, `more`, and all that they reach. */
+export async function importGraph(app: App, pagesDir: string, more: string[]): Promise<Map<string, Edge[]>> {
+  const listed = new Set([...app.filesIn('src'), ...app.filesIn(pagesDir)])
+  const resolve = edgeResolver(app, listed)
+  const graph = new Map<string, Edge[]>()
+  const isNew = (file: string) => SOURCE_EXTENSION.test(file) && !graph.has(file)
+  let queue = [...new Set([...listed, CONFIG_FILE, ...more.filter((file) => app.isFile(file))])].filter(isNew)
+  while (queue.length > 0) {
+    await app.load(queue)
+    const reached = new Set<string>()
+    for (const file of queue) {
+      const { references, globs } = app.source(file).value
+      const edges = references.map((reference) => resolve(file, reference))
+      graph.set(file, edges)
+      for (const { target } of edges) if (target && !listed.has(target)) reached.add(target)
+      if (globs) edges.push(...(await globEdges(file, globs, [...listed, ...more])))
+    }
+    queue = [...reached].filter((file) => isNew(file) && !/^\.\.\/|(^|\/)node_modules\//.test(file))
+  }
+  // Only a stylesheet or an asset can be needed by a stylesheet.
+  if (more.some((file) => !SOURCE_EXTENSION.test(file))) {
+    for (const file of listed) if (STYLESHEET.test(file)) graph.set(file, styleEdges(app, file))
+  }
+  return graph
+}
+
+/** The paths by which an import could ask for a file, whether it still exists or not. */
+export function basesOf(file: string): string[] {
+  const stem = file.replace(/(\.d)?\.([cm]?[jt]sx?|json|s[ac]ss|css|less)$/, '')
+  const compiled = file.replace(/\.([cm]?)tsx?$/, '.$1js')
+  return [file, stem, compiled, `${compiled}x`, stem.replace(/\/_?index$/, ''), stem.replace(/\/_([^/]*)$/, '/$1')]
+}
+
+function edgeResolver(app: App, listed: Set<string>): (file: string, reference: Reference) => Edge {
+  const resolveAlias = aliasResolver(app)
+  const find = (base: string): string | undefined => {
+    // TypeScript files are imported by the names that they have when compiled.
+    const uncompiled = /\.[cm]?jsx?$/.test(base) ? ['ts', 'tsx', 'd.ts'].map((end) => base.replace(/jsx?$/, end)) : []
+    for (const ending of ENDINGS) if (listed.has(base + ending)) return base + ending
+    const candidates = [...ENDINGS.map((ending) => base + ending), ...uncompiled]
+    const found = uncompiled.find((path) => listed.has(path)) ?? candidates.find((path) => app.isFile(path))
+    return found && (resolveInside(app.root, found) ?? found)
+  }
+  const known = new Map<string, Omit<Edge, 'reference'>>()
+  return (file, reference) => {
+    const specifier = reference[0].replace(/\?.*/s, '')
+    const isRelative = /^\.\.?(\/|$)/.test(specifier)
+    const key = isRelative ? `${file.slice(0, file.lastIndexOf('/') + 1) || './'}${specifier}` : `\0${specifier}`
+    let edge = known.get(key)
+    if (!edge) {
+      const { bases, isCertain } = isRelative
+        ? { bases: [posix.normalize(key).replace(/\/$/, '')], isCertain: true }
+        : resolveAlias(specifier)
+      edge = { bases, isCertain, target: bases.map(find).find(Boolean) }
+      known.set(key, edge)
+    }
+    return { reference, bases: edge.bases, target: edge.target, isCertain: edge.isCertain }
+  }
+}
+
+async function globEdges(file: string, globs: string[], files: string[]): Promise<Edge[]> {
+  const { default: picomatch } = await import('picomatch')
+  // The file's own folder is no pattern, though a route's may be full of brackets.
+  return globs
+    .filter((glob) => !glob.startsWith('!'))
+    .flatMap((glob) => {
+      const [, climb = '', pattern = ''] = /^(\/|(?:\.\.?\/)*)(.*)$/s.exec(glob) ?? []
+      const folder = climb.startsWith('.') ? posix.join(posix.dirname(file), climb).replace(/^\.\/$/, '') : ''
+      const matches = pattern ? picomatch(pattern) : () => false
+      return files.filter((each) => each.startsWith(folder) && matches(each.slice(folder.length))).map(looseEdge)
+    })
+}
+
+function styleEdges(app: App, file: string): Edge[] {
+  const matches = app.read(file).toString().matchAll(STYLE_REFERENCE)
+  return Array.from(matches, ([, path = '']) => looseEdge(posix.join(posix.dirname(file), path.replace(/[?#].*/, ''))))
+}
+
+const looseEdge = (base: string): Edge => ({ reference: [base, 1], bases: [base], target: undefined, isCertain: false })

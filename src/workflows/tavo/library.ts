@@ -1,0 +1,7 @@
+export type { ChangePlan, Operation as ChangeOperation } from '../../verify/change/plan.ts'
+export type { Receipt } from '../../verify/change/receipt.ts'
+export type { GeneratorSpec } from '../../verify/tavo/generator-spec.ts'
+export { type BuildOptions, build } from './build.ts'
+export { type ChangeOptions, type ChangeResult, change } from './change.ts'
+export { type Generated, type GenerateOptions, generate } from './generate.ts'
+export { type Verification, type VerifyOptions, verify } from './verify.ts'

@@ -1,0 +1,59 @@
+import { type Finding, finding } from '../../verify/tavo/diagnostic.ts'
+import { SOURCE_EXTENSION } from '../../verify/tavo/routes.ts'
+import type { App } from './app.ts'
+import { basesOf, type Edge } from './import-graph.ts'
+
+/** Checks that a source file would load: by parsing alone, so nothing is imported or rendered. */
+export function smokeFindings(app: App, graph: Map<string, Edge[]>, file: string, isRoute: boolean): Finding[] {
+  const { errors, exports, throwLine } = app.source(file).value
+  const noun = isRoute ? 'route' : 'module'
+  if (errors) return errors.map(({ message, ...place }) => finding(`${noun}-parse-error`, message, { file, ...place }))
+  const findings: Finding[] = []
+  if (isRoute && !exports.includes('default')) {
+    const suggestedFix = 'Default-export the page component, or start the file name with _ if it is not a page.'
+    findings.push(finding('route-missing-default-export', 'The route has no default export.', { file, suggestedFix }))
+  }
+  if (throwLine) {
+    const details = { file, line: throwLine, confidence: 'medium' as const }
+    findings.push(finding(`${noun}-top-level-throw`, 'The module throws as soon as it is imported.', details))
+  }
+  for (const edge of graph.get(file) ?? []) {
+    if (!edge.target) {
+      // A build writes what is in .tavo, so it need not be there yet.
+      if (edge.isCertain && !edge.bases.some((base) => base.startsWith('.tavo/'))) findings.push(notFound(file, edge))
+    } else if (graph.has(edge.target)) {
+      const [specifier, line] = edge.reference
+      for (const name of missingExports(app, edge.target, edge)) {
+        const message = `${specifier} has no ${name === 'default' ? 'default export' : `export ${name}`}.`
+        findings.push(finding('import-not-exported', message, { file, line, suggestedFix: `See ${edge.target}.` }))
+      }
+    }
+  }
+  return findings
+}
+
+/** The imports that lead nowhere now that these files are gone. */
+export function orphanedImports(graph: Map<string, Edge[]>, deleted: string[]): Finding[] {
+  const gone = new Set(deleted.flatMap(basesOf))
+  const isOrphan = ({ target, bases, reference }: Edge) =>
+    !target && reference[0] !== bases[0] && bases.some((base) => gone.has(base))
+  if (gone.size === 0) return []
+  return [...graph].flatMap(([file, edges]) => edges.filter(isOrphan).map((edge) => notFound(file, edge)))
+}
+
+function notFound(file: string, { reference: [specifier, line] }: Edge): Finding {
+  const suggestedFix = 'Correct or remove the import, or restore the file.'
+  return finding('import-not-found', `${specifier} is imported, but there is no such file.`, {
+    file,
+    line,
+    suggestedFix,
+  })
+}
+
+function missingExports(app: App, target: string, { reference: [specifier, , ...names] }: Edge): string[] {
+  if (names.length === 0 || specifier.includes('?') || !SOURCE_EXTENSION.test(target) || /\.d\.[cm]?ts$/.test(target))
+    return []
+  const { exports, typeExports, defaultName, exportsMore, errors } = app.source(target).value
+  if (exportsMore || errors) return []
+  return names.filter((name) => !typeExports?.includes(name) && (name === defaultName || !exports.includes(name)))
+}
