@@ -15,7 +15,7 @@ const QUOTED_TITLE =
 /** `TestClient` and `test_mode` may be anything, so their absence is not reported. */
 const SURELY_A_TEST = /^Test(?!Xxx|Foo)(?:[A-Za-z\d]*_\w*[a-z\d]\w*)|^test(?:_[a-z\d]+){3,}$/
 const UNWANTED_BEFORE =
-  /\b(?:remov|delet|renam|replac|drop|unlike|like|e\.g\.|such as|similar to|mirror|pattern (?:of|from|in))\w*[ ,]+(?:the |old |existing |test )*$/i
+  /\b(?:remov|delet|renam|replac|drop|unlike|like|e\.g\.|such as|(?:similar|parallel|analogous|next) to|modell?ed (?:on|after)|same as|as in|follow|mirror|pattern (?:of|from|in))\w*[ ,]+(?:the |old |existing |test )*$/i
 const UNWANTED_AFTER = /^ (?:is|are|must be|should be) (?:remov|delet|renam|replac)/
 
 /** Finds the tests that a criterion's own text names. */

@@ -68,6 +68,9 @@ export class Owners {
     for (const [handles, by] of steps) {
       const named = this.#named(handles)
       if (named.stories === 0 && named.units.length === 0) continue
+      // "Built across Stories 9.1-9.8" leaves the choice to the File Lists, even of a story that it does not name.
+      if (named.stories > 1 && by === 'file-header' && file.header.isAside && this.#lists.soleClaimant(file.path))
+        continue
       const within = open ? named.units.filter((unit) => open?.includes(unit)) : named.units
       if (open && within.length === 0 && named.stories === 0) continue
       if (named.stories > 1 && by !== 'file-header') return { kind: 'ambiguous', units: within }

@@ -22,7 +22,7 @@ const DENIES = new RegExp(
 )
 /** Words that could also describe the product's behaviour: "rejects a token that is out of scope". */
 const MAY_DENY = new RegExp(
-  String.raw`out[- ]of[- ]scope|${NOT}${ADVERB} (?:${TESTED}|in scope|applicable|part of|relevant)|\b(?:deferred|postponed|descoped|n/a)\b`,
+  String.raw`out[- ]of[- ]scope|${NOT}${ADVERB} (?:${TESTED}|in scope|applicable|relevant)|\b(?:deferred|postponed|descoped|n/a)\b`,
   'i',
 )
 const DENIES_AFTER = new RegExp(
@@ -30,7 +30,7 @@ const DENIES_AFTER = new RegExp(
   'i',
 )
 const DENIES_BEFORE = new RegExp(
-  String.raw`(?:${NOT}(?: (?:assert|test|cover|verify|check|exercise|prove)(?:s|ing)?)?(?: (?:for|about|the|part of))?|\b(?:except|excluding|without|skips?|skipping|rather than|instead of|unrelated to|out[- ]of[- ]scope|not (?:${TESTED}|in scope)))[ :]*$`,
+  String.raw`(?:${NOT}(?: (?:assert|test|cover|verify|check|exercise|prove)(?:s|ing)?)?(?: (?:for|about|the))?|\b(?:except|excluding|without|skips?|skipping|rather than|instead of|unrelated to|out[- ]of[- ]scope|not (?:${TESTED}|in scope)))[ :]*$`,
   'i',
 )
 const TO_DO = /\b(?:TODO|FIXME|TBD)\b|^\W*(?:@todo\b|to ?do:)|[✗✘❌☐]/
@@ -39,7 +39,7 @@ const ELSEWHERE = new RegExp(
   'i',
 )
 const ASIDE_BEFORE =
-  /\b(?:see(?: also)?|cf\.?|(?:un)?like|as in|same as|similar to|compare|vs\.?|related(?: to)?|depends on|assumes|precondition (?:for|of)|set ?up for|formerly|was|previously)[ :]*$/i
+  /\b(?:see(?: also)?|cf\.?|(?:un)?like|as in|same as|similar to|compare|vs\.?|related(?: to)?|depends on|assumes|precondition (?:for|of)|set ?up for|formerly|was|previously|outside|not part of|contradicts)(?: the)?[ :]*$/i
 
 /**
  * `before` and `after` are the rest of the id's clause. A title, and a comment that opens with `AC-3:`, go on to
@@ -51,5 +51,7 @@ export function stanceOf(before: string, after: string, isTitle: boolean): Stanc
   if (TO_DO.test(isTitle ? (/^\W*\w+:/.exec(before)?.[0] ?? '') : clause)) return 'denies'
   const describes = isTitle || (!/\p{L}/u.test(before) && /^\s*(?:\([^)]*\)|\[[^\]]*\])?\s*[:：—–-]/.test(after))
   if (!describes && MAY_DENY.test(clause)) return 'denies'
-  return ELSEWHERE.test(clause) || ASIDE_BEFORE.test(before) ? 'mentions' : 'claims'
+  return ELSEWHERE.test(clause) || ASIDE_BEFORE.test(before) || /^ is(?: not|n't) part of/.test(after)
+    ? 'mentions'
+    : 'claims'
 }

@@ -16,7 +16,7 @@ const STORY = new RegExp(
   [
     String.raw`(?<![A-Za-z])(?:[Uu]ser[ _-][Ss]tory[ _#-]*|US-?)(?<user>\d{1,3})(?![\d.]\d)`,
     String.raw`(?:[Ee]pic (?<ofEpic>\d+),? )?(?:(?<![A-Za-z])story|(?<![A-Z])Story|STORY)[ _:#=-]{0,3}(?<story>${STORY_ID})(?<more>(?:(?:, | ?[/+&] ?| and )\d+\.\d+[a-z]?\b)*)`,
-    String.raw`\b[Ss]tories:? (?<several>${STORY_ID}(?:(?:,? and |, | ?[/+&–] ?)${STORY_ID})*)`,
+    String.raw`\b[Ss]tories:? (?<several>\d[\d.-]*(?:(?:,? and |, | to | ?[/+&–] ?)\d[\d.-]*)*)`,
     String.raw`(?<![\w.])(?<testId>\d+[-.]\d+[a-z]?)-(?:UNIT|INT|API|E2E|COMP|COMPONENT|SYS|PERF|SEC)-\d+`,
     String.raw`^[[(@]?(?<leading>\d+\.\d+[a-z]?)(?:[\]):]| [-–—] |$)`,
     String.raw`(?<![\w.])[Ss]?(?<bare>\d+[-.]\d+[a-z]?)(?=[-_/:.\]) ]{1,3}[Aa][Cc][-_ :#]{0,2}[\dA-Z])`,
@@ -35,7 +35,7 @@ export function findStories(text: string): StoryMention[] {
     const { user, ofEpic, story, more, several, testId, leading, bare, epic, feature, folder, file } =
       match.groups ?? {}
     const first = ofEpic && story && /^\d+$/.test(story) ? `${ofEpic}.${story}` : story
-    const others = (more ?? several ?? '').match(new RegExp(STORY_ID, 'g')) ?? []
+    const others = (more ?? several ?? '').match(/\d+\.\d+[a-z]?\b|\d+(?:-\d+)?/g) ?? []
     const ids = [user && `US${user}`, first, ...others, testId, leading, bare].filter((id) => id !== undefined)
     const document = feature ?? folder ?? file
     return {

@@ -84,6 +84,7 @@ describe('passing mentions', () => {
     'AC-4 is out of scope and not asserted here': [],
     'AC-4: not tested here': [],
     'TODO: AC-4': [],
+    'Covers AC-1. The count is not part of the AC-1 rule.': [1],
     'See AC-4': [],
     'Refunds (AC-4) are explicitly\n// out of scope.': [],
     'AC-4 is covered by the e2e suite': [],
@@ -187,7 +188,11 @@ describe('whose comment it is', () => {
 
 describe('a criterion that names a test', () => {
   const texts = story('4.2', {
-    criteria: ['`TestRefund_Partial` passes', '`TestRefund_Full` passes', 'A `TestClient` is used'],
+    criteria: [
+      '`TestRefund_Partial` passes',
+      '`TestRefund_Full` passes',
+      'A `TestClient` is used, parallel to TestRefund_Partial',
+    ],
   })
   test('links it, and reports one that is not there', async () => {
     const { links, missing } = await trace(it('TestRefund_Partial') + it('TestRefund_PartialTwice'), texts)
@@ -243,6 +248,24 @@ describe('which story', () => {
   links(
     'a story that the header only builds on owns nothing',
     `// Builds on Story 4.3\n${IMPORT}${it('AC-1')}`,
+    ['4.2/AC-1 AC-1'],
+    listed,
+  )
+  links(
+    'a banner about borrowed helpers owns nothing',
+    `${IMPORT}// --- Factories (reuse from Story 4.3) ---\nconst x = 1\n// --- AC-1 ---\n${it('a')}`,
+    ['4.2/AC-1 a'],
+    listed,
+  )
+  links(
+    'a story that a step speaks of does not take the test',
+    suite('Story 4.2', it('AC-1', '// The cipher of Story 4.3 is used\n// to check AC-2')),
+    [],
+    TWO,
+  )
+  links(
+    'a range of stories in the header leaves it to the File List',
+    `// Built across Stories 4.3-4.9\n${IMPORT}${it('AC-1')}`,
     ['4.2/AC-1 AC-1'],
     listed,
   )
