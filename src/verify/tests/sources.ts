@@ -6,12 +6,13 @@ import { type FileEntry, isFileEntry, walkTree } from '../../store/tree.ts'
 import type { Memo } from '../judge.ts'
 import type { FileLabels } from '../links/model.ts'
 import { javascript } from './javascript/language.ts'
+import { LANGUAGES } from './languages/index.ts'
 import type { Language, ParsedFile, SourceProject } from './model.ts'
 import { extensionOf, folderOf } from './test-paths.ts'
 
 export const MAX_SOURCE_BYTES = 4 * 1024 * 1024
 
-const ALL_LANGUAGES: readonly Language[] = [javascript]
+const ALL_LANGUAGES: readonly Language[] = [javascript, ...LANGUAGES]
 const BY_EXTENSION = new Map(ALL_LANGUAGES.flatMap((each) => each.extensions.map((name) => [name, each] as const)))
 
 export function languageOf(path: string): Language | undefined {

@@ -29,6 +29,7 @@ function called(node: SyntaxNode): Effect {
   if (/^(Assert\.Skip|Skip\.)(When|Unless|If|IfNot)$/.test(call)) {
     return stops(stateWhen(args[0], /(When|If)$/.test(name)), `calls ${call}`)
   }
+  if (subject?.text === 'Assert.That') return 'asserts'
   if (receiver === 'Assume') return stops('conditional', `calls ${call}`)
   if (/^\w*Assert$/.test(receiver)) {
     if (name === 'Fail') return 'fails'

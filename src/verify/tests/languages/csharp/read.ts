@@ -15,9 +15,7 @@ const HOLDERS = /^(namespace_declaration|declaration_list|preproc_(if|elif|else)
 export async function read(text: string): Promise<ParsedFile<ClassFacts>> {
   const directives = readDirectives(text)
   let syntax = await parseSyntax('c-sharp', text)
-  // The grammar takes `#if` only around whole declarations and statements.
-  if (syntax.problems.length > 0 && directives.firstBranches !== text)
-    syntax = await parseSyntax('c-sharp', directives.firstBranches)
+  if (syntax.problems.length > 0) syntax = await parseSyntax('c-sharp', withinGrammar(directives.firstBranches))
   const { root } = syntax
   const outline = new Outline()
   readMembers(root, undefined, outline, directives.compiled)
@@ -30,7 +28,15 @@ export async function read(text: string): Promise<ParsedFile<ClassFacts>> {
   })
 }
 
-/** Whether each line is compiled, and the text with only the first branch of each `#if`. */
+/** Rewrites valid C# that the grammar lacks: an empty collection, and `params` of a type that is no array. */
+function withinGrammar(text: string): string {
+  return text.replace(/([=(,:?]\s*|=>\s*|\breturn\s+)\[\](?=\s*[;,):}])/g, '$1null').replace(/\bparams (?=\w)/g, '')
+}
+
+/**
+ * Whether each line is compiled, and the text with only the first branch of each `#if`, which the grammar takes only
+ * around whole declarations and statements.
+ */
 function readDirectives(text: string): { compiled: Truth[]; firstBranches: string } {
   const open: { truth: Truth; first: boolean }[] = []
   const compiled: Truth[] = [true]
