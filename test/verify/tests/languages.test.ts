@@ -118,6 +118,7 @@ language('Java', 'src/test/java/ATest.java', (source) => `class ATest extends B 
     '@Test void a() { assertTrue(f()); } @Test @Disabled void b() { assertTrue(f()); } @Test void c() { assumeTrue(x); assertTrue(f()); } @Test void d() { assertThat(true).isTrue(); }',
     'active skipped conditional hollow',
   ],
+  ['counts soft assertions', '@Test void a() { expect.that(f()).isEqualTo(1); }', 'active'],
   [
     'follows an inherited helper',
     '@Nested class N { @Test void a() { ok(); } }',

@@ -37,6 +37,7 @@ function called(node: SyntaxNode): Effect {
     if (args.length === 1) return chain(node, args[0])
     return args.every(isFixedMatcher) ? 'tautology' : 'asserts'
   }
+  if (name === 'that' && /^(expect|assert)/i.test(receiver)) return chain(node, args[0])
   // The assertions are those in its lambdas.
   if (name === 'assertAll' && args.length > 0 && args.every(({ type }) => /lambda|string/.test(type))) return { call }
   if (/^(statusCode|body)$/.test(name) && /\.then\(\)/.test(node.text)) return 'asserts'
