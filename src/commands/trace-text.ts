@@ -2,6 +2,7 @@ import { PRIORITIES } from '../verify/criteria/model.ts'
 import type { CriterionChange } from '../verify/trace/compare.ts'
 import type { TracedCriterion, TraceVerdict } from '../verify/trace/verdict.ts'
 import {
+  clip,
   describeBasis,
   describeBucket,
   describeExecution,
@@ -28,7 +29,9 @@ export function verdictText(verdict: TraceVerdict): string {
     describeBucket(coverage.priorities[name], name),
     name === 'P1' ? assumed : '',
   ])
-  const shown = criteria.length > MAX_ROWS ? gapsOf(verdict) : criteria
+  // In a large scope, the table by story stands for the criteria that are merely not linked.
+  const gaps = gapsOf(verdict).filter(({ basis }) => stories.length === 1 || basis !== 'none')
+  const shown = criteria.length > MAX_ROWS ? gaps : criteria
   const storyRows = stories.map((row) => [
     row.story ?? '',
     describeBucket(row, ''),
@@ -40,8 +43,14 @@ export function verdictText(verdict: TraceVerdict): string {
     indent(table([...buckets, ['All', describeBucket(coverage.overall, 'counted')]])),
     stories.length > 1 && some(storyRows, 'story', 'stories'),
     some(
-      shown.map((row) => [row.id, row.priority, verdictWord(statusWord(row)), clip(row.text), dim(knownBy(row))]),
-      criteria.length > MAX_ROWS ? 'gap' : 'criterion',
+      shown.map((row) => [
+        row.id,
+        row.priority,
+        verdictWord(statusWord(row)),
+        clip(row.text, TEXT_WIDTH),
+        dim(knownBy(row)),
+      ]),
+      'gap',
     ),
     verdict.setApart.length > 0 &&
       `${plural(verdict.setApart.length, 'criterion is', 'criteria are')} set apart by the mapping file.`,
@@ -73,12 +82,7 @@ export function changeText({ id, before, after, text, isReworded, priority, gain
     ...gained.map((test) => green(oneLine(`+ ${placeOf(test)}  ${test.title}`))),
     ...lost.map((test) => red(oneLine(`- ${placeOf(test)}  ${test.title}`))),
   ]
-  return [`${bold(oneLine(id))}  ${move}  ${clip(text)}`, ...details.map((line) => indent(line))].join('\n')
-}
-
-function clip(text: string): string {
-  const chars = [...text.replace(/\s+/g, ' ')]
-  return chars.length > TEXT_WIDTH ? `${chars.slice(0, TEXT_WIDTH - 1).join('')}…` : chars.join('')
+  return [`${bold(oneLine(id))}  ${move}  ${clip(text, TEXT_WIDTH)}`, ...details.map((line) => indent(line))].join('\n')
 }
 
 function some(rows: string[][], noun: string, nouns = `${noun}s`): string {

@@ -1,8 +1,9 @@
 import { appendFileSync } from 'node:fs'
-import { relative } from 'node:path'
+import { relative, resolve } from 'node:path'
 import { toTeaError } from '../errors.ts'
 import { shortId } from '../store/link.ts'
 import { openProject, type Project } from '../store/project.ts'
+import { DEFAULT_ARTIFACT_ROOT, reportFolder } from '../verify/trace/vocabulary.ts'
 import { TraceError, type TraceResult, trace } from '../workflows/trace/trace.ts'
 import { agentProgress, exitCodeOfFailure } from './agent-options.ts'
 import { parseArguments, parseChoice, scanArguments } from './arguments.ts'
@@ -26,22 +27,18 @@ export default {
         token.kind === 'option' && token.name === option && token.value?.[0] !== '-' ? (token.value ?? []) : [],
       )
     const summaryFile = values['github-summary'] ? env.GITHUB_STEP_SUMMARY : undefined
+    const [[json], [projectRoot = '.'], [store]] = [typed('json'), typed('project-root'), typed('store')]
+    const resultFile =
+      json === undefined ? undefined : { path: json, ...(await import('../workflows/trace/result-file.ts')) }
+    let save = (text: string) => resultFile?.replaceEarlierResult(resolve(cwd, projectRoot, resultFile.path), text)
     let project: Project | undefined
-    let save: ((text: string) => void) | undefined
     try {
-      const [json] = typed('json')
-      project = await openProject({
-        cwd,
-        env,
-        projectRoot: typed('project-root')[0] ?? '.',
-        store: typed('store')[0],
-        writes: true,
-      })
-      const claim = async (opened: Project, path: string) => {
-        const inputs = [...INPUT_OPTIONS.flatMap(typed), ...(typed('test-dir').length > 0 ? [] : ['tests'])]
-        return (await import('../workflows/trace/result-file.ts')).claimResultFile(opened, path, inputs)
+      project = await openProject({ cwd, env, projectRoot, store, writes: true })
+      if (resultFile && values.agent !== 'none') {
+        const reports = reportFolder(typed('output-dir')[0] ?? DEFAULT_ARTIFACT_ROOT)
+        const used = [...INPUT_OPTIONS.flatMap(typed), ...(typed('test-dir').length > 0 ? [] : ['tests']), reports]
+        save = await resultFile.claimResultFile(project, resultFile.path, used)
       }
-      if (json !== undefined && values.agent !== 'none') save = await claim(project, json)
 
       const { flags } = parseArguments(name, TRACE_SYNTAX, argv)
       const failOn = parseChoice('--fail-on', flags['fail-on']?.toLowerCase() ?? 'fail', ['fail', 'concerns'])
@@ -61,7 +58,7 @@ export default {
 
       const text = safeJson(describeResult(result), 2)
       if (summaryFile) appendFileSync(summaryFile, (await jobSummary()).writeJobSummary(result.verdict, result.run.id))
-      save?.(`${text}\n`)
+      save(`${text}\n`)
       if (terminal.isInteractive) await printSummary(invocation, result)
       else terminal.printJson(text)
       if (flags['draft-mapping']) {
@@ -113,7 +110,7 @@ async function printSummary({ terminal, cwd }: Invocation, { verdict, run, repor
 async function reportFailure(
   invocation: Invocation,
   error: unknown,
-  { save, summaryFile }: { save: ((text: string) => void) | undefined; summaryFile: string | undefined },
+  { save, summaryFile }: { save: (text: string) => void; summaryFile: string | undefined },
 ): Promise<number> {
   const { terminal } = invocation
   const { code, message, hint } = toTeaError(error)
@@ -132,7 +129,7 @@ async function reportFailure(
   if (!terminal.isInteractive) terminal.printJson(text)
   else if (evidence) terminal.warn(`${dim('Evidence:')} ${evidence}`)
   try {
-    save?.(`${text}\n`)
+    save(`${text}\n`)
     if (summaryFile) appendFileSync(summaryFile, (await jobSummary()).writeFailedJobSummary(message))
   } catch (second) {
     printError(invocation, 'tea-trace', second)

@@ -61,6 +61,8 @@ test('an earlier result never survives a failed run', () => {
   for (const [args, status] of [
     [['--dryrun'], 2],
     [['--agent', 'codex'], 2],
+    [['--agent', 'none', '--mapping', 'gone'], 2],
+    [['--store', STORY], 2],
     [killer.args, 3],
   ]) {
     writeFiles(root, { 'result.json': earlier })
@@ -73,7 +75,7 @@ test('an earlier result never survives a failed run', () => {
 test("--json never replaces an input, a report or one of the project's files", () => {
   const files = { ...LABELLED, 'package.json': '{}' }
   const root = tempFolder(files)
-  for (const path of [STORY, 'tests/new.json', 'package.json', `${REPORTS}/gate-decision-other.json`]) {
+  for (const path of [STORY, 'tests/new.json', 'package.json', `${REPORTS}/result.json`]) {
     assert.match(traced(root, ['--json', path], 2).reason, /left as it is/)
     assert.equal(fs.existsSync(join(root, path)) ? readText(root, path) : undefined, files[path])
   }

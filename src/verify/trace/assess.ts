@@ -22,7 +22,9 @@ export function assessCriterion(setting: Assessing, criterion: Criterion, claim:
   const { survey } = setting
   const found = survey.links.get(criterion)
   const links = claim ? [] : (found?.links ?? [])
-  const tests = (claim?.tests ?? links.map(({ test }) => citeTest(test))).map((test) => traceTest(setting, test))
+  const tests = (claim?.tests ?? links.map(({ test }) => citeTest(test))).map((test) =>
+    traceTest(setting, test, claim?.coverage === 'NONE'),
+  )
   const counted = tests.filter(({ counts }) => counts)
   const hasFailure = tests.some(({ result }) => result?.status === 'failed')
 
@@ -37,7 +39,8 @@ export function assessCriterion(setting: Assessing, criterion: Criterion, claim:
   if (counted.length > 0 && claim) {
     coverage = claim.coverage === 'FULL' && counted.length < tests.length ? 'PARTIAL' : claim.coverage
   } else if (counted.length > 0) {
-    coverage = !hasFailure && links.some(({ partial }, index) => !partial && tests[index]?.counts) ? 'FULL' : 'PARTIAL'
+    const isWhole = links.some(({ partial }, index) => !partial && tests[index]?.counts) && !found?.missingTests.length
+    coverage = isWhole && !hasFailure ? 'FULL' : 'PARTIAL'
   }
   const live = setting.live.get(criterion.id) ?? []
   const isWeighed = claim && claim.coverage !== 'FULL' && live.every((id) => claim.weighedLive.includes(id))
@@ -78,11 +81,12 @@ export function describeCriterion(survey: Survey, criterion: Criterion) {
   return { id, text, hash, story, source: path ? { file: path, line } : null, ...survey.rankOf(criterion) }
 }
 
-function traceTest({ survey, resultOf }: Assessing, cited: CitedTest): TracedTest {
+function traceTest({ survey, resultOf }: Assessing, cited: CitedTest, isRefused: boolean): TracedTest {
   const { file, line, title, level, state } = cited
   const result = resultOf(cited)
   let note: string | null = null
   if (coverageOf(state) === 'never') note = `It ${describeState(cited)}.`
+  else if (isRefused) note = 'It does not prove the criterion.'
   else if (result?.status === 'failed') note = 'It failed.'
   else if (result?.status === 'skipped') note = 'It was skipped when the tests ran.'
   else if (!isLevelCounted(level, levelsOf(survey.request))) {
@@ -123,7 +127,10 @@ function nextStepOf(survey: Survey, criterion: Criterion, row: TracedCriterion, 
   if (lost.some(({ level }) => !isLevelCounted(level, levelsOf(survey.request)))) {
     return `Add a test at one of the levels ${levelsOf(survey.request).join(', ')}, or widen --coverage-levels.`
   }
-  if (lost.length > 0) return 'Enable its test, and have it assert what the criterion says.'
+  if (lost.some(({ state }) => state === 'skipped' || state === 'active')) return 'Stop skipping its test.'
+  if (lost.length > 0) return 'Have its test assert what the criterion says.'
+  const missing = survey.links.get(criterion)?.missingTests ?? []
+  if (missing.length > 0) return `Add the tests that it names, or correct their names: ${missing.join(', ')}.`
   if (row.tests.length > 0)
     return `Its tests are labelled with parts of it. If they prove all of it, label one "${label}".`
   if (survey.links.get(criterion)?.ambiguous.length) {

@@ -21,8 +21,9 @@ export function citeTest(test: Test): CitedTest {
 }
 
 export function describeState({ state, test }: CitedTest): string {
+  if (state === 'hollow' && test?.reason) return `proves nothing: ${test.reason}`
   const word = { hollow: 'asserts nothing', empty: 'has no body', todo: 'is only a todo' }[state as string]
-  return `${word ?? `is ${state}`}${test?.reason ? ` (${test.reason})` : ''}`
+  return word ?? `is ${state}${test?.reason ? ` (${test.reason})` : ''}`
 }
 
 /** Finds each cited test in the frozen tree, and checks that the claim does not rest on one that proves nothing. */

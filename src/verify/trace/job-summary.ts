@@ -1,7 +1,7 @@
 import { markdownTable, plain } from './markdown.ts'
 import { coverageSection, gateSection, notLinkedSection, storySection } from './overview.ts'
 import type { TraceVerdict } from './verdict.ts'
-import { gapsOf, statusWord, titleOf } from './wording.ts'
+import { clip, gapsOf, statusWord, titleOf } from './wording.ts'
 
 /** GitHub drops a summary above 1 MiB. */
 const MAX_ROWS = 50
@@ -14,7 +14,7 @@ export function writeJobSummary(verdict: TraceVerdict, run: string): string {
     .slice(0, MAX_ROWS)
     .map((row) =>
       [row.id, row.priority, statusWord(row), row.text, row.nextStep ?? ''].map((cell) =>
-        plain(cell.slice(0, MAX_TEXT_LENGTH)),
+        plain(clip(cell, MAX_TEXT_LENGTH)),
       ),
     )
   const sections = [

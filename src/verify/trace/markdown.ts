@@ -1,10 +1,16 @@
 const INVISIBLE = /[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu
 
+/** Most text needs no escape, and a large matrix holds tens of thousands of pieces. */
+const HARMLESS = /^[A-Za-z](?:[A-Za-z\d,.:;'"()/=+@%?!-]| (?=\S)|(?<=[A-Za-z\d])_(?=[A-Za-z\d]))*$/
+const MAX_HARMLESS_LENGTH = 2000
+
+const isHarmless = (text: string) => text.length <= MAX_HARMLESS_LENGTH && HARMLESS.test(text)
 const escapeUnit = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
 const onOneLine = (text: string) => text.replace(/\s+/g, ' ').trim().replace(INVISIBLE, escapeUnit)
 
 /** Any text as one line of Markdown that shows as that text: no markup, link, HTML or table cell comes of it. */
 export function plain(text: string): string {
+  if (isHarmless(text)) return text
   return onOneLine(text)
     .replace(
       /[\\`*[\]|~$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[#+>-](?=[\s#+-]|$)|(?<=^\d+)[.)](?=\s|$)|#$/gu,
@@ -17,6 +23,7 @@ export function plain(text: string): string {
 
 /** A path or a command as a code span, where that is safe in a table and for any reader; otherwise as plain text. */
 export function code(text: string): string {
+  if (isHarmless(text)) return `\`${text}\``
   return /[`|<]/.test(text) || text.trim() === '' ? plain(text) : `\`${onOneLine(text)}\``
 }
 

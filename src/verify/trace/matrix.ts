@@ -3,6 +3,7 @@ import { coverageSection, gateSection, notLinkedSection, storySection } from './
 import { oracleOf, type Report } from './summary.ts'
 import type { TracedCriterion, TraceVerdict } from './verdict.ts'
 import {
+  clip,
   describeBasis,
   describeExecution,
   describePriority,
@@ -35,8 +36,14 @@ export function writeMatrix(report: Report): string {
     storySection(verdict),
     section(
       'Gap Analysis',
-      ['Gap', 'Rank', 'Status', 'Next step'],
-      gapsOf(verdict).map((row) => [plain(row.id), row.priority, statusWord(row), plain(row.nextStep ?? '')]),
+      ['Gap', 'Rank', 'Text', 'Status', 'Next step'],
+      gapsOf(verdict).map((row) => [
+        plain(row.id),
+        row.priority,
+        plain(clip(row.text, 80)),
+        statusWord(row),
+        plain(row.nextStep ?? ''),
+      ]),
       Number.POSITIVE_INFINITY,
     ),
     notLinkedSection(verdict),

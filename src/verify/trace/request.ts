@@ -31,6 +31,8 @@ export const TraceRequestSchema = v.object({
   mapping: v.nullable(v.object({ file: Path, isShared: v.boolean() })),
   /** The files and folders that are frozen even if Git ignores them. They need not exist. */
   declared: v.array(Path),
+  /** Folders that Git ignores, and whose requirement documents are frozen all the same. */
+  ignoredFolders: v.array(Path),
   coverageLevels: v.array(CoverageLevelSchema),
   collectionMode: CollectionModeSchema,
   allowGate: v.boolean(),

@@ -134,6 +134,17 @@ async function findCriteria(frozen: Frozen, { scope, targetId, gateType, sourceD
       const all = targetId === null ? discovery.criteria : selectFromProject(discovery, targetId, gateType ?? undefined)
       const below = all.filter(({ path }) => isWithin(path, sourceDir))
       if (all.length > 0) return below.length > 0 ? below : all
+      const [unread] = discovery.unreadable
+      if (unread) {
+        throw new TeaError(
+          'UNREADABLE_DOCUMENT',
+          `No acceptance criteria were found, and ${unread.path} cannot be read: ${unread.reason}`,
+          {
+            hint: 'Correct that file, or name another with --target.',
+            file: unread.path,
+          },
+        )
+      }
       throw new TeaError('NO_CRITERIA', 'No acceptance criteria were found in the project.', {
         hint: 'Name a story with --target, or choose an agent, which can propose criteria from the source.',
       })

@@ -74,3 +74,9 @@ export function gapsOf({ criteria }: TraceVerdict): TracedCriterion[] {
 export function statusWord({ basis, coverage }: TracedCriterion): string {
   return basis === 'none' ? 'not linked' : coverage
 }
+
+/** The start of a text, on one line. */
+export function clip(text: string, length: number): string {
+  const line = text.replace(/\s+/g, ' ')
+  return line.length > length ? `${line.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…` : line
+}

@@ -6,9 +6,10 @@ import { makeFolders } from '../../store/disk-files.ts'
 import type { FreezeOptions } from '../../store/freeze.ts'
 import { answerPaths } from '../../verify/trace/answer.ts'
 import type { TraceFacts } from '../../verify/trace/context.ts'
-import { Rejection } from '../../verify/trace/findings.ts'
+import { type Finding, Rejection } from '../../verify/trace/findings.ts'
 import { guardProject } from './guard.ts'
 import type { Settings, TraceOptions } from './options.ts'
+import { guardReports } from './report-guard.ts'
 import { type Briefing, writeTask } from './task.ts'
 
 interface Asking {
@@ -31,7 +32,9 @@ export async function askAgent(
     import('../../run/attempts.ts'),
   ])
   const agent = await prepareAgent(project, setting.agent, 'scoped-artifact-writes')
+  const restoreReports = guardReports(run, briefing.survey.request.artifactRoot, masker)
   let matrixPath = ''
+  let restored: Finding[] = []
   await runAttempts(run, {
     ...{ agent, masker, evidenceFolder: openEvidence(), onProgress: setting.onAttempt },
     async prepare({ folder, previous }) {
@@ -42,8 +45,10 @@ export async function askAgent(
       matrixPath = join(folder, answerPaths(run.start.key).matrix)
       return writeTask(briefing, folder)
     },
+  }).finally(() => {
+    restored = restoreReports()
   })
-  return masker.json({ projectRoot: project.root, matrixPath, faults: await findFaults() })
+  return masker.json({ projectRoot: project.root, matrixPath, faults: [...(await findFaults()), ...restored] })
 }
 
 /** Keeps the prompt that an agent would get, and returns it. */

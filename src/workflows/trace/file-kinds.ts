@@ -18,3 +18,7 @@ export function isRunnerConfiguration(path: string): boolean {
 export function mayHoldTests(path: string): boolean {
   return languageOf(path)?.mayHoldTests(path) ?? unparsedLanguageOf(path, false) !== undefined
 }
+
+export function isRequirementsName(path: string): boolean {
+  return /\.(md|markdown|feature)$/i.test(path)
+}

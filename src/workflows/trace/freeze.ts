@@ -12,13 +12,14 @@ import type { Transaction } from '../../store/transaction.ts'
 import { findEntry, isFileEntry } from '../../store/tree.ts'
 import { planningInputPaths } from '../../verify/criteria/test-design.ts'
 import type { TraceRequest } from '../../verify/trace/request.ts'
+import { documentsIn, findIgnoredFolders } from './ignored-documents.ts'
 import type { Settings, TraceOptions } from './options.ts'
 import { checkDestinations, identifyScope } from './scope.ts'
 
 export interface FrozenTrace extends RunSpec {
   request: TraceRequest
   /** How to freeze the same files again. */
-  freezing: FreezeOptions
+  freezing: FreezeOptions & { declared: string[] }
   /** Null for `builtin`. */
   instructions: { skill: Skill; workflow: Workflow } | null
   masker(): Promise<Masker>
@@ -33,7 +34,10 @@ export async function freezeTrace(
 ): Promise<FrozenTrace> {
   const { agent, configuration, junit } = settings
   const { artifactRoot, liveResults, waiverRegister, mapping, testDirs } = settings.request
-  const { target, document } = await identifyScope(project, settings)
+  const [ignoredFolders, { target, document }] = await Promise.all([
+    findIgnoredFolders(project, settings.target),
+    identifyScope(project, settings),
+  ])
   const loaded =
     agent.name === 'builtin' && agent.skillRoot === undefined ? null : await loadInstructions(project, settings)
   const epics = [...new Set(document?.criteria.flatMap(({ epic }) => epic ?? []))]
@@ -46,7 +50,7 @@ export async function freezeTrace(
   checkDestinations(project, artifactRoot, target.runKey, [...files, ...junit])
 
   const declared = [...new Set([...files, ...testDirs])].filter((path) => path !== '')
-  const freezing = { declared, omit: junit }
+  const freezing = { declared: [...declared, ...documentsIn(project, ignoredFolders)], omit: junit }
   let fileCount = 0
   const frozen = await freezeProject(project, transaction, { ...freezing, onFile: () => onFreeze?.(++fileCount) })
   for (const path of files) {
@@ -76,6 +80,7 @@ export async function freezeTrace(
     scope: { ...scope, key },
     ...settings.request,
     declared,
+    ignoredFolders,
     agent: agent.name === 'builtin' ? { name: agent.name, model: null } : describeAgent(agent, await masker()),
     skill: loaded && sha256(JSON.stringify([loaded.skill.digest(), loaded.workflow])),
   }

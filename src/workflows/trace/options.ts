@@ -47,7 +47,7 @@ export interface TraceOptions extends Omit<AgentChoice, 'allowNetwork'> {
 
 /** Options that have been checked against the project. Paths are real and project-relative. */
 export interface Settings {
-  request: Omit<TraceRequest, 'scope' | 'skill' | 'agent' | 'declared'>
+  request: Omit<TraceRequest, 'scope' | 'skill' | 'agent' | 'declared' | 'ignoredFolders'>
   target: string | null
   junit: string[]
   draftMapping: string | null

@@ -1,4 +1,5 @@
 import type { OpenRun } from '../../run/lifecycle.ts'
+import { openMemo } from '../../run/memo.ts'
 import type { Hash } from '../../store/link.ts'
 import { ObjectError } from '../../store/objects.ts'
 import { isRevoked } from '../../store/publication.ts'
@@ -50,15 +51,16 @@ async function carry(run: OpenRun, survey: Survey, criteria: Criterion[], runs: 
 }
 
 /** The runs in which an agent judged criteria of this scope's documents, newest first. */
-async function findJudgingRuns({ project, memo }: OpenRun, survey: Survey): Promise<JudgingRun[]> {
+async function findJudgingRuns({ project }: OpenRun, survey: Survey): Promise<JudgingRun[]> {
   const { state } = project.store
   const documents = new Set(survey.criteria.length > 0 ? survey.criteria.map(({ path }) => path) : [''])
   const read = (id: Hash) => readJudgingRun(state.objects, id)
+  const { memo, save } = openMemo(project.store, 'trace-judged')
   const runs: JudgingRun[] = []
   for (const { run, kind, status, origin } of state.history()) {
     if (kind !== 'trace' || status !== 'completed' || origin === 'imported') continue
     try {
-      const judged = await memo(`judged-documents:${run.hash}`, () => read(run.hash)?.documents ?? [])
+      const judged = await memo(run.hash, () => read(run.hash)?.documents ?? [])
       const found = judged.some((path) => documents.has(path)) && !isRevoked(project, run.hash) && read(run.hash)
       if (found && isSameTerms(survey, found)) runs.push(found)
     } catch (error) {
@@ -66,5 +68,6 @@ async function findJudgingRuns({ project, memo }: OpenRun, survey: Survey): Prom
       if (!(error instanceof ObjectError && error.state === 'purged')) throw error
     }
   }
+  save()
   return runs
 }

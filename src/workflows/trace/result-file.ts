@@ -3,7 +3,8 @@ import * as v from 'valibot'
 import { TeaError } from '../../errors.ts'
 import { formatJson } from '../../parse.ts'
 import { declaredOutputs, declareOutputs } from '../../store/declared-outputs.ts'
-import { makeFolders, readFileIfPresent, replaceFile } from '../../store/disk-files.ts'
+import { isFile, realDisk } from '../../store/disk.ts'
+import { makeFolders, readFile, readFileIfPresent, replaceFile, unless } from '../../store/disk-files.ts'
 import { isWithin } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
 import { assertChangeable, resolveInProject } from '../../store/project-paths.ts'
@@ -41,7 +42,8 @@ export async function claimResultFile(
     })
   for (const input of inputs.flatMap((each) => resolveIfPossible(project, each))) {
     const isInput = input !== '' && (isWithin(path, input) || isSameFile(stat, disk.lstat(join(project.root, input))))
-    if (isInput) throw refuse(`${isWithin(path, input) && path !== input ? 'lies in' : 'is'} the input ${input}`)
+    if (isInput)
+      throw refuse(`${isWithin(path, input) && path !== input ? 'lies in' : 'is'} ${input}, which the trace uses`)
   }
   if (TRACE_FILE.test(basename(path))) throw refuse('has the name of a report or of an input')
   const held = readFileIfPresent(disk, absolute)?.toString()
@@ -76,6 +78,14 @@ export async function claimResultFile(
     )
   }
   return write
+}
+
+/** For a run that ended before it could claim the file, as when its store cannot be opened. Any other file is left alone. */
+export function replaceEarlierResult(path: string, text: string): void {
+  const real = unless(['ENOENT', 'ENOTDIR'], () => realDisk.realPath(path))
+  if (real === undefined || !isFile(realDisk.lstat(real))) return
+  if (v.safeParse(ResultSchema, readFile(realDisk, real).toString()).success)
+    replaceFile(realDisk, real, [Buffer.from(text)])
 }
 
 /** What is wrong with an input's path is reported when the trace checks it. */

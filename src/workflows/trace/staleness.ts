@@ -16,7 +16,8 @@ import { readDocument } from '../../verify/criteria/document.ts'
 import { readTraceRequest, type TraceRequest } from '../../verify/trace/request.ts'
 import { readTraceVerdict, type TraceVerdict } from '../../verify/trace/verdict.ts'
 import { reportFolder } from '../../verify/trace/vocabulary.ts'
-import { isCode, isRunnerConfiguration, mayHoldTests } from './file-kinds.ts'
+import { isCode, isRequirementsName, isRunnerConfiguration, mayHoldTests } from './file-kinds.ts'
+import { documentsIn } from './ignored-documents.ts'
 
 /** Why each of these verdicts no longer describes the project. Nothing is written. */
 export async function findStaleness(project: Project, runs: Run[]): Promise<string[][]> {
@@ -25,7 +26,10 @@ export async function findStaleness(project: Project, runs: Run[]): Promise<stri
     objects.has(run.request.hash) ? readTraceRequest(objects, run.request) : undefined,
   )
   const scratch = new Scratch(objects)
-  const declared = [...new Set(requests.flatMap((request) => request?.declared ?? []))]
+  const all = (field: 'declared' | 'ignoredFolders') => [
+    ...new Set(requests.flatMap((request) => request?.[field] ?? [])),
+  ]
+  const declared = [...all('declared'), ...documentsIn(project, all('ignoredFolders'))]
   const { tree } = await freezeProject(project, scratch, { declared })
   const outputs = new Set(declaredOutputs(project))
   const changesSince = new Map<Hash, FileDifference[]>()
@@ -51,8 +55,7 @@ export async function findStaleness(project: Project, runs: Run[]): Promise<stri
     const roleOf = rolesIn(request, verdict)
     const own: string[] = []
     for (const { path, change, after } of changes) {
-      const mayAddCriteria =
-        request.scope.document === null && isFileEntry(after) && /\.(md|markdown|feature)$/i.test(path)
+      const mayAddCriteria = request.scope.document === null && isFileEntry(after) && isRequirementsName(path)
       const isReport = isWithin(path, reportFolder(request.artifactRoot))
       const role =
         roleOf(path) ?? (mayAddCriteria && !isReport && (await holdsCriteria(path)) ? 'requirements' : undefined)

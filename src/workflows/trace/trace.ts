@@ -63,11 +63,8 @@ export async function trace(project: Project, options: TraceOptions): Promise<Tr
       if (!kept.run || !kept.evidence) return
       const header = { agent: agent.name, model: agent.model, timeoutMs: agent.timeoutMs, failureClass }
       const mode = agent.name === 'none' ? 'prompt-only' : 'live'
-      const files: Record<string, Uint8Array> = kept.run.verdict
-        ? { 'verdict.json': project.store.objects.read(kept.run.verdict) }
-        : {}
       const capabilities = kept.run.attempts.length > 0 ? ['scoped-artifact-writes'] : []
-      writeEvidenceFolder(project, kept.evidence, kept.run, { ...header, capabilities, mode }, files)
+      writeEvidenceFolder(project, kept.evidence, kept.run, { ...header, capabilities, mode })
     }
 
     const { run, evidence, survey, judgement, prompt } = await withRun(
@@ -133,7 +130,7 @@ async function work(
   ]
   const isDirty = hasLive && (await hasUncommittedChanges(project, besideCode))
   const survey = await surveyScope({ objects: transaction.objects, input, memo, revision }, request, isDirty)
-  const results = await gatherResults(open, { junit, declared: request.declared, masker: frozen.masker })
+  const results = await gatherResults(open, { junit, declared: frozen.freezing.declared, masker: frozen.masker })
   const { open: unjudged, carried, proposedBy } = await planJudging(open, survey)
   const mustPropose = survey.noCriteria !== null && proposedBy === null
   if (mustPropose && !instructions) throw survey.noCriteria

@@ -14,6 +14,7 @@ import {
   KEY,
   LABELLED,
   LIVE,
+  REPORTS,
   reportsIn,
   STORY,
   testFile,
@@ -116,6 +117,14 @@ const MEDDLING = {
     `fs.writeFileSync('${LIVE}', '{}')`,
     /live-verification-results.json \(added\)/,
   ],
+  'writes a published report itself': [
+    `fs.writeFileSync('${REPORTS}/gate-decision-${KEY}.json', 'PASS')`,
+    /have been put back/,
+  ],
+  'does so and fails': [
+    `fs.writeFileSync('${REPORTS}/gate-decision-${KEY}.json', 'PASS'); process.exit(1)`,
+    /exited with code 1/,
+  ],
   commits: [
     "require('node:child_process').execSync('git -c user.name=t -c user.email=t@example.com commit --allow-empty -m more')",
     /revision changed/,
@@ -126,7 +135,7 @@ test('rejects a run during which the project changed, and names what', async (t)
   const root = tempRepository({ ...UNLABELLED, '.gitignore': '_bmad-output\n' })
   await traceIn(root)
   for (const [name, [script, message]] of Object.entries(MEDDLING)) {
-    await t.test(name, () => assertRejected(root, agent(HONEST, { script }), message))
+    await t.test(name, () => assertRejected(root, agent(HONEST, { script }), message, { retries: 0 }))
   }
 })
 

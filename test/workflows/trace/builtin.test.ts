@@ -3,10 +3,13 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import test from 'node:test'
 import { parse } from 'yaml'
+import { realHost } from '../../../src/store/host.ts'
+import { findEntry } from '../../../src/store/tree.ts'
 import { readDocument } from '../../../src/verify/criteria/document.ts'
 import { identifyTarget } from '../../../src/verify/criteria/identity.ts'
 import { readExternalReports } from '../../../src/verify/external-reports/read.ts'
 import { replay } from '../../../src/workflows/replay.ts'
+import { trace } from '../../../src/workflows/trace/trace.ts'
 import { git, readText, tempFolder, tempRepository, writeFiles } from '../../support/project.ts'
 import {
   coverageOf,
@@ -392,4 +395,60 @@ test('replays every byte after the project is gone', async () => {
   fs.rmSync(root, { recursive: true })
   const { match, derived } = await withProject(tempFolder(), (project) => replay(project.store.objects, run), { store })
   assert.deepEqual([match, derived.output], [true, run.output.hash])
+})
+
+test("a story in an ignored folder is not given its neighbours' labels, and nothing else of that folder is frozen", async () => {
+  const folder = '_bmad-output/implementation-artifacts'
+  const root = tempRepository({
+    ...LABELLED,
+    [STORY]: '',
+    '.gitignore': '_bmad-output\n',
+    [`${folder}/4-2-export.md`]: LABELLED[STORY],
+    [`${folder}/4-3-import.md`]: story(['AC-1: A tenant can be imported'], 'Story 4.3: Import'),
+    [`${folder}/dump.sql`]: 'private',
+  })
+  const result = await traceIn(root, { target: `${folder}/4-3-import.md` })
+  assert.deepEqual(coverageOf(result), ['NONE'])
+  assert.equal(
+    await withProject(root, ({ store }) => findEntry(store.objects, result.run.input, `${folder}/dump.sql`)),
+    undefined,
+  )
+  assert.equal((await traceIn(root, { target: undefined })).verdict.criteria.length, 3)
+})
+
+test('a criterion that names a test which is not there is not fully covered by the others', async () => {
+  const root = tempFolder({
+    [STORY]: story(['AC-1: `TestExport_All` and `TestExport_Empty` pass']),
+    'export_test.go':
+      'package export\n\nimport "testing"\n\nfunc TestExport_All(t *testing.T) {\n\tif run() != 1 {\n\t\tt.Fatal("no")\n\t}\n}\n',
+  })
+  assert.deepEqual(coverageOf(await traceIn(root)), ['PARTIAL'])
+})
+
+test('puts the whole set of reports back when one of them cannot be written', async () => {
+  const root = tempFolder(UNLABELLED)
+  await traceIn(root)
+  const before = reportsIn(root)
+  writeFiles(root, LABELLED)
+  let hasFailed = false
+  const rename = (from, to) => {
+    if (hasFailed || !to.endsWith(`gate-decision-${KEY}.json`)) return realHost.disk.rename(from, to)
+    hasFailed = true
+    throw Object.assign(new Error('no space left'), { code: 'ENOSPC', syscall: 'rename' })
+  }
+  const host = { ...realHost, disk: { ...realHost.disk, rename } }
+  await assert.rejects(
+    withProject(root, (project) => trace(project, { agent: 'builtin', target: STORY }), { host }),
+    { kind: 'environment' },
+  )
+  assert.deepEqual(reportsIn(root), before)
+})
+
+test('traces of one scope at once leave one whole set of reports', async () => {
+  const root = tempFolder(LABELLED)
+  await traceIn(root)
+  await Promise.all([true, false, true].map((trustDeclared) => traceIn(root, { trustDeclared })))
+  const times = Object.values(reportsIn(root)).map((text) => /\d{4}-\d\d-\d\dT[\d:.]+Z/.exec(text)[0])
+  const gates = Object.values(reportsIn(root)).map((text) => /(?:DECISION|"gate_status"): "?(\w+)/.exec(text)[1])
+  assert.deepEqual([times.length, new Set(times).size, new Set(gates).size], [3, 1, 1])
 })
