@@ -154,7 +154,8 @@ function handlesOf({ path, story, criteria }: Unit): Set<Handle> {
     documentHandle(/^(?:spec|requirements|index|readme)$/i.test(name) ? nameOf(folderOf(path)) : name),
   ])
   const epic = criteria.find((criterion) => criterion.epic)?.epic
-  if (story) handles.add(storyHandle(story))
+  // An identifier cannot hold a dot, so story 4.2 is also `Story42`.
+  if (story) handles.add(storyHandle(story)).add(storyHandle(story.replace(/[-.]/g, '')))
   else if (epic) handles.add(`epic:${normaliseId(epic)}`)
   return handles
 }

@@ -16,6 +16,7 @@ export interface WrittenId {
 }
 
 const MAX_RANGE = 100
+const MAX_NAME_LENGTH = 300
 const NUMBER = String.raw`\d{1,4}(?:\.\d{1,3}){0,3}(?:[a-z]|(?<![ :]\d+)[A-Z])?(?![A-Za-z\d]|\.\d)`
 const PREFIX = String.raw`[Aa][Cc]s?|[Aa]cceptance[ _-][Cc]riteri(?:on|a)|N?FRs?|REQs?|(?<=@)(?:n?fr|req)|[Rr]equirements?(?=:? ?#?\d+\.\d)|Requirements?|Reqs?\.?`
 const ID = new RegExp(
@@ -101,10 +102,11 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
 }
 
 const ID_IN_NAME =
-  /(?:(?<![A-Za-z])(?:ac|n?fr|req)|(?<![A-Z])(?:AC|Ac|N?FR|Fr|Nfr|REQ|Req))(?:_?(\d+(?:_\d+)*(?:[a-z](?![a-z]))?)(?![a-z\d])|((?:_[A-Za-z]+\d*|_\d+)+))/g
+  /(?:(?<![A-Za-z])(?:ac|n?fr|req)|(?<![A-Z])(?:AC|Ac|N?FR|Fr|Nfr|REQ|Req))(?:_?(\d+(?:_\d{1,2}(?![a-z\d]{2}|\d)){0,3}(?:[a-z](?![a-z]))?)(?![a-z\d])|((?:_[A-Za-z]+\d*|_\d+){1,8}))/g
 
 /** The ids in a function's name: `test_ac1_rejects`, `TestAC8b_Joins`, `test_ac_ctx_cancel`. */
-export function findIdsInName(name: string): WrittenId[] {
+export function findIdsInName(wholeName: string): WrittenId[] {
+  const name = wholeName.slice(0, MAX_NAME_LENGTH)
   const ids: WrittenId[] = []
   ID_IN_NAME.lastIndex = 0
   for (let match = ID_IN_NAME.exec(name); match; match = ID_IN_NAME.exec(name)) {

@@ -32,6 +32,7 @@ export function readTitle(title: string, into = emptyReading()): Reading {
     if (MAY_HOLD_LABELS.test(title)) readSentence(title.replace(/\s+/g, ' '), true, into)
     return into
   }
+  if (!/\d|ac_|fr_|req_/i.test(title)) return into
   const qualifiers = findStories(title).flatMap((each) => each.handles)
   // `test_4_2_ac1` has the story's numbers and not the word.
   const numbers = /(?:^|test)_?(\d+)_(\d+)_ac/i.exec(title)

@@ -51,6 +51,7 @@ describe('spellings', () => {
     'ac_1 adds': [1],
     '@ac(AC-01)': [1],
     test_ac1_adds: [1],
+    test_ac1_to_ac3: [],
     TestAC1AC2_Adds: [1, 2],
     'AC-10 adds': [10],
     'AC-100 adds': [],
@@ -76,6 +77,7 @@ describe('spellings', () => {
   for (const [title, numbers] of Object.entries(titles))
     test(title, async () => assert.deepEqual(await numbersIn(it(title)), numbers))
   links('a letter marks partial evidence', it('AC8b joins'), ['4.2/AC-8 AC8b joins (part)'])
+  links('a status code after an id is no part of it', it('test_ac1_404_if_gone'), ['4.2/AC-1 test_ac1_404_if_gone'])
   links('a whole label outranks a partial one', it('AC-8', '// AC8b'), ['4.2/AC-8 AC-8'])
 })
 
@@ -215,6 +217,7 @@ describe('which story', () => {
     '4.3-AC-1',
     '[4.3] adds AC1',
     'test_story_4_3_ac1',
+    'TestStory43_AC1',
   ]) {
     links(`qualified: ${title}`, `// Story 4.2\n${IMPORT}${it(title)}`, [`4.3/AC-1 ${title}`], TWO)
   }
