@@ -115,6 +115,7 @@ export function matchIn(unit: Unit, claim: Claim): Match | undefined {
 function readingsOf({ id, isOpen }: Claim): { id: string; partial: boolean }[] {
   if (id.startsWith('=')) return [{ id: id.slice(1), partial: false }]
   const readings = [{ id, partial: false }]
+  if (id.indexOf('-') === id.lastIndexOf('-')) return readings
   const parts = id.split('-')
   const isNumbered = /^(?:AC|N?FR|REQ)-\d/.test(id)
   while (parts.length > 2 && (isOpen || isNumbered)) {

@@ -31,7 +31,7 @@ interface Level {
 }
 
 /** A test's claims: its own, its suites' and its banner's, each with the stories around it. */
-export function claimsOf(context: Context): Claim[] {
+export function claimsOf(context: Context): { claims: Claim[]; stories: Handle[] } {
   const levels = levelsOf(context)
   const claims = new Map<string, Claim>()
   const denied = new Set<string>()
@@ -61,16 +61,12 @@ export function claimsOf(context: Context): Claim[] {
         if (scopes.length > 0) claim.scopes = scopes
         if (inward.length > 0) claim.fallback = inward[0]
         if (doubts.length > 0) claim.doubts = doubts
-        const key = JSON.stringify([claim.id, claim.isHint, claim.qualifiers, claim.scopes])
+        const key = `${claim.id} ${claim.isHint} ${label.qualifiers} ${scopes.join(' ')}`
         if (!claims.has(key)) claims.set(key, claim)
       }
     }
   }
-  return [...claims.values()]
-}
-
-export function storiesOf(context: Context): Handle[] {
-  return [...new Set(levelsOf(context).flatMap((level) => level.stories))]
+  return { claims: [...claims.values()], stories: [...new Set(levels.flatMap((level) => level.stories))] }
 }
 
 export function toClaim({ id, label, isOpen, isHint, qualifiers }: Label, via: Via): Claim {
@@ -101,11 +97,12 @@ function levelsOf(context: Context): Level[] {
 }
 
 function levelOf(texts: Said[]): Level {
-  return {
-    texts,
-    stories: [...new Set(texts.flatMap((said) => said.reading.stories))],
-    asides: texts.flatMap((said) => said.reading.asides),
+  const level: Level = { texts, stories: [], asides: [] }
+  for (const { reading } of texts) {
+    for (const story of reading.stories) if (!level.stories.includes(story)) level.stories.push(story)
+    for (const story of reading.asides) level.asides.push(story)
   }
+  return level
 }
 
 function enclosing(context: Context): Context[] {

@@ -1,6 +1,6 @@
 import type { Block, ParsedFile } from '../tests/model.ts'
 import { type Banner, BannerReach, type Heading } from './banners.ts'
-import { type Context, claimsOf, type Said, storiesOf, toClaim } from './claims.ts'
+import { type Context, claimsOf, type Said, toClaim } from './claims.ts'
 import { groupComments, type Note } from './comments.ts'
 import type { FileLabels } from './model.ts'
 import { Layout, type Placement, startOf } from './placement.ts'
@@ -40,12 +40,11 @@ export function readFileLabels({ blocks, comments, doc }: ParsedFile, text: stri
     const banner = reach.at(startOf(block), remarks.headings.get(index))
     contexts.push({ line: startOf(block), shared, own: remarks.own[index] ?? [], outer, ...banner })
   }
-  const ofTests = <T>(read: (context: Context) => T[]) =>
-    contexts.map((each, at) => (blocks[at]?.kind === 'test' ? read(each) : []))
+  const tests = contexts.map((context, index) => (blocks[index]?.kind === 'test' ? claimsOf(context) : undefined))
   const { labels, stories, asides } = remarks.header
   return {
-    claims: ofTests(claimsOf),
-    stories: ofTests(storiesOf),
+    claims: tests.map((test) => test?.claims ?? []),
+    stories: tests.map((test) => test?.stories ?? []),
     header: {
       stories: [...new Set([...stories, ...asides])],
       isAside: stories.length === 0 && asides.length > 0,
@@ -94,7 +93,7 @@ function readRemarks(blocks: Block[], notes: Note[], source: string[]): Remarks 
     if (isHeader) {
       remarks.header.stories.push(...reading.stories)
       remarks.header.asides.push(...reading.asides)
-      if (placement.kind === 'header') remarks.header.labels.push(...reading.labels)
+      if (placement.kind === 'header') for (const label of reading.labels) remarks.header.labels.push(label)
     }
     if (placement.kind === 'body') {
       // A remark on one step names a story for its own ids, not for the whole test.

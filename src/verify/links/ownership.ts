@@ -18,6 +18,7 @@ export class Owners {
   readonly #catalogue: Catalogue
   readonly #lists: FileLists
   readonly #headers = new Map<TestFile, Handle[]>()
+  readonly #names = new Map<string, Named>()
   readonly #areCopies = new Map<string, boolean>()
 
   constructor(catalogue: Catalogue, lists: FileLists) {
@@ -66,6 +67,7 @@ export class Owners {
     let open: Unit[] | undefined
     let isSplit = false
     for (const [handles, by] of steps) {
+      if (handles.length === 0) continue
       const named = this.#named(handles)
       if (named.stories === 0 && named.units.length === 0) continue
       // "Built across Stories 9.1-9.8" leaves the choice to the File Lists, even of a story that it does not name.
@@ -91,6 +93,13 @@ export class Owners {
   }
 
   #named(handles: Handle[]): Named {
+    const key = handles.join(' ')
+    const named = this.#names.get(key) ?? this.#lookUp(handles)
+    this.#names.set(key, named)
+    return named
+  }
+
+  #lookUp(handles: Handle[]): Named {
     const stories = new Set(handles.filter((handle) => !handle.startsWith('doc:')))
     const units = [...stories].flatMap((handle) => this.#catalogue.named(handle))
     const documents = [...new Set(handles)]

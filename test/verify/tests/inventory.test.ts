@@ -67,6 +67,7 @@ describe('files that cannot be read', () => {
     'too many bytes': [' '.repeat(MAX_SOURCE_BYTES + 1), /limit for a source file/],
     'deep brackets': [`x = ${'['.repeat(50_000)}${']'.repeat(50_000)}`, /nests too deeply/],
     'a very long sum': [`x = a${' +\n a'.repeat(100_000)}`, /nests too deeply/],
+    'functions within functions': [`x = ${'a => '.repeat(20_000)}1`, /nests too deeply/],
     'a very long chain': [`x${'\n.a()'.repeat(100_000)}`, /nests too deeply/],
   }
   for (const [name, [content, message]] of Object.entries(bad)) {

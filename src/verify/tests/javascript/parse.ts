@@ -1,4 +1,4 @@
-import type { Node, Program } from 'oxc-parser'
+import type { Node, ParseResult, Program } from 'oxc-parser'
 import type { ParsedFile, TestLevel } from '../model.ts'
 import { BlockFinder } from './blocks.ts'
 import { runnerOfModule } from './declarers.ts'
@@ -9,10 +9,26 @@ import { Scope } from './scope.ts'
 import { isCallable, lineFinder, parseSyntax } from './syntax.ts'
 
 export function parseJavaScript(text: string, path: string): ParsedFile<Facts> {
-  const facts: Facts = { runners: [], isTestCode: false, imports: [], uses: [], blocks: {}, helpers: [], reexports: [] }
-  const syntax = parseSyntax(text, path)
-  if (!syntax)
-    return { blocks: [], comments: [], problems: [{ line: 1, message: 'It nests too deeply to parse.' }], facts }
+  try {
+    const syntax = parseSyntax(text, path)
+    if (syntax) return readSyntax(syntax, text)
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error
+  }
+  return {
+    blocks: [],
+    comments: [],
+    problems: [{ line: 1, message: 'It nests too deeply to parse.' }],
+    facts: noFacts(),
+  }
+}
+
+function noFacts(): Facts {
+  return { runners: [], isTestCode: false, imports: [], uses: [], blocks: {}, helpers: [], reexports: [] }
+}
+
+function readSyntax(syntax: ParseResult, text: string): ParsedFile<Facts> {
+  const facts = noFacts()
   const lineOf = lineFinder(text)
   const { program } = syntax
   const scope = new Scope(program)

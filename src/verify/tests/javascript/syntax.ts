@@ -21,7 +21,8 @@ export function parseSyntax(text: string, path: string): ReturnType<typeof parse
 
 /** An estimate that errs on the safe side: open brackets, and the operators of one unbroken expression. */
 function nestsTooDeeply(text: string): boolean {
-  if (text.length < 2 * MAX_BRACKET_DEPTH) return false
+  // Too short to do harm: the parser's stack holds several thousand levels.
+  if (text.length < MAX_CHAIN_LINKS) return false
   const code = text.replace(
     /'(?:[^'\\\n]|\\.){0,4000}'|"(?:[^"\\\n]|\\.){0,4000}"|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|`[^`]*`/g,
     '0',
