@@ -15,6 +15,8 @@ export interface Option {
 export interface Syntax<Options extends Record<string, Option> = Record<string, Option>> {
   /** The positionals: `<rev>` is required, `[rev]` optional, and `<rev...>` or `[rev...]` takes the rest. */
   usage?: string
+  /** For a subcommand, which has no line in the table of commands. */
+  summary?: string
   /** Sentences for help, after the summary. */
   about?: string[]
   options: Options

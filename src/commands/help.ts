@@ -10,7 +10,7 @@ import { bold } from './text.ts'
 import { table } from './text-table.ts'
 
 export function printHelp(name: string, syntax: Syntax): number {
-  const summary = COMMANDS.find((entry) => entry.name === name)?.summary ?? ''
+  const summary = syntax.summary ?? COMMANDS.find((entry) => entry.name === name)?.summary ?? ''
   const program = sade('tea').command(`${name} ${syntax.usage ?? ''}`.trim())
   program.describe([`${summary}.`, ...(syntax.about ?? [])])
   for (const [option, { help, short, value, repeats }] of Object.entries(syntax.options)) {
