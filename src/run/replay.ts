@@ -28,10 +28,18 @@ export interface ReplayedVerdict extends Pick<Ending, 'status' | 'outcome' | 'ru
   output: Hash
 }
 
-/** Rehashes all that a run links, and judges it again from objects alone, with no cache. */
-export async function replayRun(objects: ObjectReader, run: Run, judge: Judge): Promise<Replay> {
+/**
+ * Rehashes all that a run links, and judges it again from objects alone, with no cache. `intact` holds the objects that
+ * the caller has only just hashed.
+ */
+export async function replayRun(
+  objects: ObjectReader,
+  run: Run,
+  judge: Judge,
+  intact: ReadonlySet<Hash> = new Set(),
+): Promise<Replay> {
   const recorded = summarise(run)
-  const unchecked = findUnchecked(objects, run)
+  const unchecked = await findUnchecked(objects, run, intact)
   const differences: string[] = []
   let derived: Ending | undefined
   try {
@@ -77,19 +85,30 @@ function same(a: unknown, b: unknown): boolean {
   return text(a) === text(b)
 }
 
-function findUnchecked(objects: ObjectReader, run: Run): Replay['unchecked'] {
+async function findUnchecked(objects: ObjectReader, run: Run, intact: ReadonlySet<Hash>): Promise<Replay['unchecked']> {
   const unchecked = new Map<Hash, Replay['unchecked'][number]>()
   const isIntact = (link: Link) => {
     const state = objects.state(link)
     if (state !== 'intact') unchecked.set(link.hash, { object: link.hash, state, paths: [] })
     return state === 'intact'
   }
-  for (const _ of objects.walk([runLink(run.id)], isIntact));
+  const enter = (link: Link) => link.codec === 'raw' || intact.has(link.hash) || isIntact(link)
+  const files = [...objects.walk([runLink(run.id)], enter)].filter(
+    ({ codec, hash }) => codec === 'raw' && !intact.has(hash),
+  )
+  await objects.readMany(files, (link, chunks) => {
+    try {
+      for (const _ of chunks);
+    } catch (error) {
+      if (!(error instanceof ObjectError)) throw error
+      unchecked.set(link.hash, { object: link.hash, state: error.state, paths: [] })
+    }
+  })
   if (unchecked.size === 0) return []
   try {
     for (const [name, top] of runRoot(objects, run)) {
-      const files = top.kind === 'directory' ? walkTree(objects, top.link, name) : [[name, top] as const]
-      for (const [path, entry] of files) unchecked.get(entry.link?.hash ?? '')?.paths.push(path)
+      const entries = top.kind === 'directory' ? walkTree(objects, top.link, name) : [[name, top] as const]
+      for (const [path, entry] of entries) unchecked.get(entry.link?.hash ?? '')?.paths.push(path)
     }
   } catch (error) {
     // Paths below a tree that cannot be read are unknown; the tree itself is in the list.

@@ -1,0 +1,110 @@
+import type { Diagnostic } from '../envelope.ts'
+import { hasCode, TeaError } from '../errors.ts'
+import { recoverBeforeWriting } from '../run/recovery.ts'
+import type { PurgeNotice } from '../store/bundle/contents.ts'
+import { shortId } from '../store/link.ts'
+import type { Project } from '../store/project.ts'
+import { pull } from '../store/remote/pull.ts'
+import { parseCount } from './arguments.ts'
+import { conflictDiagnostic, purgeLine, REMOTE_OPTIONS, transferText } from './remote-options.ts'
+import { storeCommand } from './store-command.ts'
+import type { Terminal } from './terminal.ts'
+import { indent, oneLine, plural } from './text.ts'
+
+export default storeCommand({
+  usage: '<url>',
+  about: [
+    'Histories merge by union, and verdicts here may rest on the pulled runs, so pull only from a remote you trust.',
+    'It publishes nothing. It tells you of purges, and deletes nothing unless you agree.',
+  ],
+  options: {
+    scope: {
+      value: 'key',
+      repeats: true,
+      help: 'Only the latest and published runs of this scope, with all they rest on',
+    },
+    latest: { short: 'n', value: 'n', help: 'How many runs of each --scope; by default 5' },
+    ...REMOTE_OPTIONS,
+    yes: { short: 'y', help: 'Agree to destroy here what was purged on the remote' },
+  },
+  examples: ['pull s3://team-evidence/app', 'pull s3://team-evidence/app --scope epic-4'],
+  async run({ flags, positionals: [url = ''], openProject, cwd, terminal }) {
+    const latest = flags.latest === undefined ? undefined : parseCount('--latest', flags.latest, 1)
+    if (latest && flags.scope.length === 0)
+      throw new TeaError('USAGE', '--latest needs a scope.', { hint: 'Add --scope KEY.' })
+    const project = await openProject({ writes: true })
+    await recoverBeforeWriting(project)
+    const pulled = await pull(project, {
+      url,
+      cwd,
+      endpoint: flags.endpoint,
+      acceptRewrite: flags['accept-rewrite'],
+      scopes: flags.scope,
+      latest,
+    })
+    const purged = await agreedPurges(project, pulled.pendingPurges, flags.yes ? undefined : terminal)
+    const pendingPurges = pulled.pendingPurges.filter((notice) => !purged.includes(notice))
+    const note = (code: string, message: string, suggestedFix: string): Diagnostic => ({
+      code,
+      level: 'warning',
+      message,
+      suggestedFix,
+    })
+    const diagnostics = [
+      ...pulled.conflicts.map(conflictDiagnostic),
+      ...(pulled.isEmpty
+        ? [note('REMOTE_EMPTY', 'Nothing has been pushed there yet.', 'Check the address if you expected runs.')]
+        : pulled.emptyScopes.map((scope) =>
+            note('SCOPE_EMPTY', `The remote has no run of ${scope}.`, 'A scope is a key from `tea log`.'),
+          )),
+      ...pulled.behind.map(({ name, remote, local }) => {
+        const here = local ? `run ${shortId(local)}` : 'nothing'
+        return note(
+          'PUBLISHED_ELSEWHERE',
+          `${name} is run ${shortId(remote ?? '')} on the remote, and ${here} here.`,
+          `\`tea publish ${shortId(remote ?? '')}\` writes its reports here.`,
+        )
+      }),
+      ...pendingPurges.map((notice) =>
+        note(
+          'PURGE_PENDING',
+          `${purgeLine(notice)}. This store still has those bytes.`,
+          'Pull again with --yes to destroy them.',
+        ),
+      ),
+    ]
+    const lead = `Pulled ${plural(pulled.runs.length, 'run')} from ${url}`
+    const lines = purged.map((notice) => `destroyed: ${purgeLine(notice)}`)
+    return {
+      data: { ...pulled, pendingPurges, purged },
+      diagnostics,
+      text: () => transferText(lead, pulled.traffic, lines, diagnostics),
+    }
+  },
+})
+
+async function agreedPurges(
+  project: Project,
+  notices: PurgeNotice[],
+  ask: Terminal | undefined,
+): Promise<PurgeNotice[]> {
+  if (notices.length === 0 || (ask && !ask.stdin.isTTY)) return []
+  const { applyPurge, planPurge } = await import('../store/upkeep/purge.ts')
+  const agreed: PurgeNotice[] = []
+  for (const notice of notices) {
+    const plan = await planPurge(project, [notice.object])
+    const places = plan.objects
+      .flatMap((each) => each.places)
+      .map(({ run, path }) => oneLine(run ? `${shortId(run)}:${path}` : path))
+    try {
+      ask?.warn(`${purgeLine(notice)}\n${indent(places.slice(0, 20).join('\n'))}`)
+      await ask?.confirm('Destroy those bytes here too?')
+    } catch (error) {
+      if (hasCode(error, 'NOT_CONFIRMED')) continue
+      throw error
+    }
+    await applyPurge(project, plan, notice)
+    agreed.push(notice)
+  }
+  return agreed
+}

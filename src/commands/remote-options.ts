@@ -1,0 +1,43 @@
+import type { Diagnostic } from '../envelope.ts'
+import type { PurgeNotice } from '../store/bundle/contents.ts'
+import { shortId } from '../store/link.ts'
+import type { Traffic } from '../store/remote/backend.ts'
+import type { SharedRef } from '../store/remote/shared-refs.ts'
+import { dim, formatSize, formatTime, oneLine, plural, red, yellow } from './text.ts'
+
+export const REMOTE_OPTIONS = {
+  endpoint: {
+    value: 'url',
+    help: 'An S3-compatible service; by default AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, or AWS',
+  },
+  'accept-rewrite': { help: "Go on although the remote's history is not the one seen before" },
+} as const
+
+export function conflictDiagnostic({ name, local, remote }: SharedRef): Diagnostic {
+  const side = (id: string | null) => (id ? `run ${shortId(id)}` : 'nothing')
+  const tag = name.slice('tags/'.length)
+  const take = name.startsWith('tags/')
+    ? remote
+      ? `tea tag -f ${tag} ${shortId(remote)}`
+      : `tea tag -d ${tag}`
+    : `tea publish ${shortId(remote ?? '')}`
+  return {
+    code: 'REF_CONFLICT',
+    level: 'error',
+    message: `${name} is ${side(local)} here and ${side(remote)} on the remote; both stay as they are.`,
+    suggestedFix: `Take the remote's with \`tea pull\` and \`${take}\`, or keep yours with \`tea push --replace\`.`,
+  }
+}
+
+export function purgeLine({ object, who, time, reason }: PurgeNotice): string {
+  return oneLine(`${shortId(object)} was purged by ${who} at ${formatTime(time)}: ${reason}`)
+}
+
+export function transferText(lead: string, traffic: Traffic, lines: string[], diagnostics: Diagnostic[]): string {
+  const cost = `(${plural(traffic.requests, 'request')}, ${formatSize(traffic.sentBytes)} sent, ${formatSize(traffic.receivedBytes)} received)`
+  const findings = diagnostics.map(({ level, message, suggestedFix }) => {
+    const label = level === 'error' ? red('Conflict:') : yellow('Note:')
+    return `${label} ${oneLine(message)}${suggestedFix ? `\n  ${suggestedFix}` : ''}`
+  })
+  return [`${oneLine(lead)} ${dim(cost)}`, ...lines.map((line) => `  ${oneLine(line)}`), ...findings].join('\n')
+}

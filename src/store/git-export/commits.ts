@@ -1,0 +1,162 @@
+import fs from 'node:fs'
+import { join } from 'node:path'
+import git from 'isomorphic-git'
+import { TeaError } from '../../errors.ts'
+import { formatJson } from '../../parse.ts'
+import { MAX_WHOLE_BYTES } from '../limits.ts'
+import type { Hash, Link } from '../link.ts'
+import type { Run } from '../manifest.ts'
+import { nameToBytes } from '../names.ts'
+import type { ObjectReader } from '../objects.ts'
+import { countSource, type SourceCount } from '../outbound/closure.ts'
+import { CredentialScan, type ScanOptions } from '../outbound/scan.ts'
+import { isGitFolderName } from '../project-paths.ts'
+import { findRepository } from '../repository.ts'
+import { runRoot } from '../run-files.ts'
+import type { Store } from '../store.ts'
+import { assertTreeLimits, type EntryKind, readTree, type Tree } from '../tree.ts'
+
+export const EVIDENCE_BRANCH = 'tea-store'
+const REF = `refs/heads/${EVIDENCE_BRANCH}`
+const MODES: Partial<Record<EntryKind, string>> = { executable: '100755', symlink: '120000', directory: '40000' }
+/** Git reads these names wherever they lie, and refuses a repository in which one is a link or does not parse. */
+const SPECIAL_NAME = /^(\.git(modules|attributes|ignore)|\.mailmap|gi[a-z0-9]{4}~\d)[. ]*(:.*)?$/i
+
+export interface GitExport {
+  commits: { run: Hash; commit: string; isNew: boolean }[]
+  source: SourceCount
+}
+
+/** Adds a commit for each run, oldest first, to the branch `tea-store`. A new or empty folder becomes a bare repository. */
+export async function exportToGit(
+  store: Store,
+  wanted: Run[],
+  folder: string,
+  options: ScanOptions = {},
+): Promise<GitExport> {
+  const { objects } = store
+  const runs = [...new Map(wanted.map((run) => [run.id, run])).values()].sort((a, b) => (a.time < b.time ? -1 : 1))
+  // Loose objects cannot be taken back, so all is scanned before any is written.
+  const scan = new CredentialScan(options)
+  const roots = runs.flatMap((run) => [...runRoot(objects, run).values()].flatMap(({ link }) => link ?? []))
+  for (const root of roots) if (root.codec === 'node') assertTreeLimits(objects, root)
+  await objects.readMany(
+    objects.walk(roots, ({ hash }) => !objects.isPurged(hash)),
+    ({ hash }, chunks) => {
+      for (const _ of scan.watch(hash, chunks));
+    },
+  )
+  scan.assertClean(objects, runs)
+
+  const repository = { fs, gitdir: await openRepository(store, folder) }
+  const exists = (await git.listBranches(repository)).includes(EVIDENCE_BRANCH)
+  const history = exists ? await git.log({ ...repository, ref: REF }) : []
+  const known = new Map(history.map(({ oid, commit }) => [/^Run: (\w+)$/m.exec(commit.message)?.[1], oid]))
+  if (known.has(undefined)) throw refused(`the branch ${EVIDENCE_BRANCH} there holds other commits`)
+  const writer = new TreeWriter(objects, repository)
+  const commits: GitExport['commits'] = []
+  let tip = history[0]?.oid
+  for (const run of runs) {
+    const commit =
+      known.get(run.id) ??
+      (await git.writeCommit({ ...repository, commit: commitOf(run, await writer.writeRun(run), tip) }))
+    commits.push({ run: run.id, commit, isNew: !known.has(run.id) })
+    if (!known.has(run.id)) tip = commit
+  }
+  if (tip) await git.writeRef({ ...repository, ref: REF, value: tip, force: true })
+  return { commits, source: countSource(objects, runs) }
+}
+
+async function openRepository(store: Store, folder: string): Promise<string> {
+  if (!fs.existsSync(folder) || fs.readdirSync(folder).length === 0) {
+    await git.init({ fs, gitdir: folder, bare: true, defaultBranch: EVIDENCE_BRANCH })
+    return folder
+  }
+  const found = findRepository(store.host.disk, fs.realpathSync(folder))
+  const gitdir = found?.worktree === fs.realpathSync(folder) ? found.commonFolder : folder
+  if (!['HEAD', 'objects'].every((name) => fs.existsSync(join(gitdir, name))))
+    throw refused('it holds files and is not a repository')
+  for (const path of ['extensions.objectformat', 'extensions.refstorage']) {
+    const value = await git.getConfig({ fs, gitdir, path })
+    if (value && !['sha1', 'files'].includes(value)) throw refused(`that repository uses ${value}`)
+  }
+  return gitdir
+}
+
+function commitOf(run: Run, tree: string, parent: string | undefined) {
+  const author = {
+    name: 'tea-store',
+    email: 'tea-store@invalid',
+    timestamp: Math.floor(Date.parse(run.time) / 1000),
+    timezoneOffset: 0,
+  }
+  const subject = `${run.kind} ${run.key}: ${run.outcome ?? run.status}`.replace(/\p{Cc}/gu, ' ')
+  return { tree, parent: parent ? [parent] : [], author, committer: author, message: `${subject}\n\nRun: ${run.id}\n` }
+}
+
+class TreeWriter {
+  readonly #objects: ObjectReader
+  readonly #repository: { fs: typeof fs; gitdir: string }
+  readonly #written = new Map<string, string>()
+
+  constructor(objects: ObjectReader, repository: { fs: typeof fs; gitdir: string }) {
+    this.#objects = objects
+    this.#repository = repository
+  }
+
+  async writeRun(run: Run): Promise<string> {
+    const manifest = await this.#writeBlob(Buffer.from(formatJson(run)))
+    return this.#writeTree(runRoot(this.#objects, run), [{ mode: '100644', name: 'run.json', oid: manifest }])
+  }
+
+  async #writeTree(tree: Tree, rows: { mode: string; name: string; oid: string }[] = []): Promise<string> {
+    const taken = new Set(tree.keys())
+    const renamed = (name: string): string => (taken.has(name) ? renamed(`${name}_`) : taken.add(name) && name)
+    for (const [name, { kind, link, sizeBytes }] of tree) {
+      const absence = !link
+        ? 'withheld'
+        : this.#objects.isPurged(link.hash)
+          ? 'purged'
+          : kind !== 'directory' && sizeBytes > MAX_WHOLE_BYTES && 'too-large'
+      if (absence || !link) {
+        const note = `${absence}${link ? `: sha256 ${link.hash}` : ''}\n`
+        rows.push({
+          mode: '100644',
+          name: renamed(`${name.replaceAll('\\', '_')}.${absence}`),
+          oid: await this.#writeBlob(Buffer.from(note)),
+        })
+      } else {
+        const isSpecial = isGitFolderName(name) || SPECIAL_NAME.test(name) || name.includes('\\')
+        const safeName = isSpecial ? renamed(`_${name.replaceAll('\\', '_')}`) : name
+        rows.push({ mode: MODES[kind] ?? '100644', name: safeName, oid: await this.#writeObject(link) })
+      }
+    }
+    // Encoded here, because the library sorts names as UTF-16 and cannot write those that are not UTF-8.
+    const sortKey = ({ mode, name }: (typeof rows)[number]) => nameToBytes(mode === MODES.directory ? `${name}/` : name)
+    const entries = rows.map((row) => ({ ...row, key: sortKey(row) })).sort((a, b) => Buffer.compare(a.key, b.key))
+    const object = Buffer.concat(
+      entries.flatMap(({ mode, name, oid }) => [nameToBytes(`${mode} ${name}\0`), Buffer.from(oid, 'hex')]),
+    )
+    return git.writeObject({ ...this.#repository, type: 'tree', format: 'content', object })
+  }
+
+  async #writeObject(link: Link): Promise<string> {
+    const oid =
+      this.#written.get(link.cidHex) ??
+      (await (link.codec === 'node'
+        ? this.#writeTree(readTree(this.#objects, link))
+        : this.#writeBlob(this.#objects.read(link))))
+    this.#written.set(link.cidHex, oid)
+    return oid
+  }
+
+  #writeBlob(blob: Buffer): Promise<string> {
+    return git.writeBlob({ ...this.#repository, blob })
+  }
+}
+
+function refused(reason: string): TeaError {
+  return new TeaError('GIT_EXPORT_REFUSED', `The runs cannot be written there: ${reason}.`, {
+    hint: 'Name a new or empty folder.',
+  })
+}

@@ -1,0 +1,86 @@
+import { dirname } from 'node:path'
+import { hasCode } from '../../errors.ts'
+import type { Disk } from '../disk.ts'
+import {
+  bestEffort,
+  createFile,
+  listIfPresent,
+  makeFolders,
+  randomName,
+  readChunks,
+  readFileIfPresent,
+  replaceFile,
+  STAGED_PREFIX,
+} from '../disk-files.ts'
+import { realPathOfNew } from '../project-paths.ts'
+import type { Backend, Traffic } from './backend.ts'
+
+/** A remote in a plain folder, such as a network share or a CI cache. */
+export class FolderBackend implements Backend {
+  readonly address: string
+  readonly traffic: Traffic = { requests: 0, sentBytes: 0, receivedBytes: 0 }
+  readonly #disk: Disk
+
+  constructor(disk: Disk, path: string) {
+    this.#disk = disk
+    this.address = realPathOfNew(disk, path)
+  }
+
+  async get(key: string): Promise<Buffer | undefined> {
+    const bytes = readFileIfPresent(this.#disk, this.#request(key))
+    this.traffic.receivedBytes += bytes?.length ?? 0
+    return bytes
+  }
+
+  async put(key: string, bytes: Uint8Array): Promise<void> {
+    replaceFile(this.#disk, this.#prepare(key, bytes.length), [bytes], { sync: true })
+  }
+
+  async create(key: string, bytes: Uint8Array): Promise<boolean> {
+    const path = this.#prepare(key, bytes.length)
+    const staged = `${dirname(path)}/${STAGED_PREFIX}${randomName()}`
+    createFile(this.#disk, staged, [bytes], { sync: true })
+    try {
+      this.#disk.link(staged, path)
+    } catch (error) {
+      if (hasCode(error, 'EEXIST')) return false
+      throw error
+    } finally {
+      bestEffort(() => this.#disk.remove(staged))
+    }
+    this.#disk.syncFolder(dirname(path))
+    return true
+  }
+
+  async list(folder: string, after = ''): Promise<string[]> {
+    return listIfPresent(this.#disk, this.#request(folder))
+      .filter((name) => name > after && !name.startsWith(STAGED_PREFIX))
+      .sort()
+  }
+
+  async upload(key: string, path: string): Promise<void> {
+    replaceFile(this.#disk, this.#prepare(key, this.#disk.lstat(path)?.size ?? 0), readChunks(this.#disk, path), {
+      sync: true,
+    })
+  }
+
+  async download(key: string, path: string): Promise<boolean> {
+    const source = this.#request(key)
+    const stat = this.#disk.lstat(source)
+    if (stat) createFile(this.#disk, path, readChunks(this.#disk, source))
+    this.traffic.receivedBytes += stat?.size ?? 0
+    return stat !== undefined
+  }
+
+  #request(key: string): string {
+    this.traffic.requests++
+    return `${this.address}/${key}`
+  }
+
+  #prepare(key: string, sizeBytes: number): string {
+    const path = this.#request(key)
+    makeFolders(this.#disk, dirname(path), { sync: true })
+    this.traffic.sentBytes += sizeBytes
+    return path
+  }
+}

@@ -1,0 +1,91 @@
+import * as v from 'valibot'
+import type { Hash } from '../link.ts'
+import { runLink } from '../manifest.ts'
+import { HashSchema } from '../node.ts'
+import { putNode } from '../objects.ts'
+import { shownRef, storedRef } from '../ref-names.ts'
+import type { State } from '../state.ts'
+import type { Transaction } from '../transaction.ts'
+import type { Catalogue } from './catalogue.ts'
+import { KEYS } from './records.ts'
+import type { Session } from './session.ts'
+
+/** Each of these names a run. A revocation names the run that it revokes. */
+const SHARED = ['tags/', 'published/', 'revoked/']
+
+const Side = v.nullable(HashSchema)
+/** What both sides held when they last agreed, or when this side last took note of the other. */
+const BaseSchema = v.strictObject({ local: Side, remote: Side })
+
+export interface SharedRef {
+  name: string
+  local: Hash | null
+  remote: Hash | null
+  /** `ahead`: only this side has moved it since the last exchange. `behind`: only the remote has. */
+  standing: 'same' | 'ahead' | 'behind' | 'conflict'
+  /** Whether the base already says this. */
+  isNoted: boolean
+}
+
+/** Compares tags, publications and revocations three ways. For a push, only those that have moved here are looked up. */
+export async function compareRefs(
+  session: Session,
+  state: State,
+  catalogue: Catalogue,
+  which: 'moved' | 'all',
+): Promise<SharedRef[]> {
+  const { scopes } = session.project
+  const locals = new Map<string, Hash>()
+  for (const prefix of SHARED) {
+    for (const [stored, { hash }] of state.refs.entries(storedRef(scopes, prefix))) {
+      const name = shownRef(stored)
+      locals.set(name, prefix === 'revoked/' ? name.slice(prefix.length) : hash)
+    }
+  }
+  const basePrefix = baseRef(session, '')
+  const bases = new Map(
+    Array.from(state.refs.entries(basePrefix), ([stored, link]) => [
+      stored.slice(basePrefix.length),
+      state.objects.readNode(BaseSchema, link),
+    ]),
+  )
+  const remotes = which === 'all' ? await catalogue.last(Side, KEYS.ref) : []
+  const names = new Set([...locals.keys(), ...bases.keys(), ...remotes.map(([name]) => name)])
+
+  const refs: SharedRef[] = []
+  for (const name of [...names].filter((each) => SHARED.some((prefix) => each.startsWith(prefix))).sort()) {
+    const base = (session.progress.seen.number > 0 && bases.get(name)) || { local: null, remote: null }
+    const local = locals.get(name) ?? null
+    const hasMoved = local !== base.local
+    if (which === 'moved' && !hasMoved) continue
+    const remote = (await catalogue.get(Side, KEYS.ref + name)) ?? null
+    const standing = local === remote ? 'same' : !hasMoved ? 'behind' : remote === base.remote ? 'ahead' : 'conflict'
+    refs.push({ name, local, remote, standing, isNoted: !hasMoved && remote === base.remote })
+  }
+  return refs
+}
+
+export function noteBase(
+  session: Session,
+  transaction: Transaction,
+  state: State,
+  { name, local, remote }: Pick<SharedRef, 'name' | 'local' | 'remote'>,
+): void {
+  state.refs.set(baseRef(session, name), putNode(transaction, { local, remote }))
+}
+
+/** Follows the remote's tag or revocation, if its run is here. A publication is never followed: it would write files. */
+export function follow(session: Session, transaction: Transaction, state: State, ref: SharedRef): void {
+  const { name, remote } = ref
+  const stored = storedRef(session.project.scopes, name)
+  const isPublication = name.startsWith('published/')
+  if (!isPublication) {
+    if (remote === null) state.refs.delete(stored)
+    else if (!state.summaryOf(remote)) return
+    else
+      state.refs.set(stored, name.startsWith('tags/') ? runLink(remote) : putNode(transaction, { type: 'revocation' }))
+  }
+  noteBase(session, transaction, state, { name, local: isPublication ? ref.local : remote, remote })
+}
+
+const baseRef = (session: Session, name: string) => storedRef(session.project.scopes, `synced/${session.id}/${name}`)

@@ -1,0 +1,7 @@
+export { generateKey, parseKey } from '../store/attestation/keys.ts'
+export { type Imported, importBundle } from '../store/bundle/import.ts'
+export { type Exported, exportBundle } from '../store/bundle/write.ts'
+export { type Pulled, type PullOptions, pull } from '../store/remote/pull.ts'
+export { type Pushed, type PushOptions, push } from '../store/remote/push.ts'
+export { attest } from './attest.ts'
+export { type Audit, type AuditedRun, audit } from './audit.ts'

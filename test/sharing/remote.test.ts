@@ -1,0 +1,213 @@
+import assert from 'node:assert/strict'
+import { randomBytes } from 'node:crypto'
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { generateKey, parseKey } from '../../src/store/attestation/keys.ts'
+import { attestationsOf } from '../../src/store/attestation/stored.ts'
+import { importBundle } from '../../src/store/bundle/import.ts'
+import { exportBundle } from '../../src/store/bundle/write.ts'
+import { realDisk } from '../../src/store/disk.ts'
+import { sha256 } from '../../src/store/link.ts'
+import { FrameCache, Pack } from '../../src/store/pack.ts'
+import { isRevoked, publish, publishedRuns, rollback } from '../../src/store/publication.ts'
+import { pull } from '../../src/store/remote/pull.ts'
+import { push } from '../../src/store/remote/push.ts'
+import { listTags, setTag } from '../../src/store/tags.ts'
+import { applyPurge, planPurge } from '../../src/store/upkeep/purge.ts'
+import { attest } from '../../src/workflows/attest.ts'
+import { snapshot } from '../../src/workflows/snapshot.ts'
+import { assertClean } from '../support/clean.ts'
+import { agreeingAgent, loansProject, traceLoans } from '../support/loans.ts'
+import { open, teaJson, tempFolder, writeFiles } from '../support/project.ts'
+import { recordReports } from '../support/runs.ts'
+
+const newRemote = () => ({ url: join(tempFolder(), 'remote') })
+const newProject = (files) => open(tempFolder(files))
+const idsOf = (project) => [...project.store.refresh().runIds()]
+const newRun = async (project) => (await snapshot(project)).run
+
+async function published(project, text) {
+  const run = await recordReports(project, 'epic-1', { 'report.md': text })
+  await publish(project, run)
+  return run
+}
+
+test('histories merge by union, with tags and signatures, also when pushes race', async () => {
+  const remote = newRemote()
+  const projects = await Promise.all([1, 2, 3, 4].map((number) => newProject({ own: String(number) })))
+  const runs = await Promise.all(projects.map(newRun))
+  await setTag(projects[0], 'v1', runs[0].id)
+  await Promise.all(projects.map((project) => push(project, remote)))
+  await attest(projects[1].store, runs[1], parseKey('private', Buffer.from(generateKey().privatePem), 'key'))
+  assert.deepEqual((await push(projects[1], remote)).runs, [])
+
+  const [, , , last] = projects
+  assert.equal((await pull(last, remote)).runs.length, 3)
+  assert.deepEqual(idsOf(last), runs.map(({ id }) => id).sort())
+  assert.deepEqual(
+    [listTags(last), attestationsOf(last.store.state, runs[1].id).length],
+    [[{ name: 'v1', run: runs[0].id }], 1],
+  )
+  const { number } = last.store.state
+  assert.deepEqual([(await pull(last, remote)).runs, last.store.state.number], [[], number])
+  await assertClean(last)
+})
+
+test('a push or a pull moves only what the other side lacks, even from a new machine', async () => {
+  const remote = newRemote()
+  const files = { large: randomBytes(1 << 20), small: '1' }
+  const [first, second] = [await newProject(files), await newProject({ ...files, small: '2' })]
+  await newRun(first)
+  assert.ok((await push(first, remote)).traffic.sentBytes > 1 << 20)
+  await newRun(second)
+  assert.ok((await push(second, remote)).traffic.sentBytes < 10_000)
+  assert.ok((await pull(first, remote)).traffic.receivedBytes < 10_000)
+  const fresh = await newProject()
+  assert.equal((await pull(fresh, { ...remote, scopes: ['project'], latest: 1 })).runs.length, 1)
+  await assertClean(fresh)
+})
+
+test('the packs that one run needs stay few, however many pushes it descends from', async () => {
+  const [remote, project] = [newRemote(), await newProject()]
+  for (let index = 0; index < 60; index++) {
+    writeFiles(project.root, { [`file-${index}`]: String(index) })
+    await newRun(project)
+    await push(project, remote)
+  }
+  const fresh = await newProject()
+  assert.ok((await pull(fresh, { ...remote, scopes: ['project'], latest: 1 })).traffic.requests < 100)
+  await assertClean(fresh)
+})
+
+test('a new CI machine pulls one scope, and its judgements hold the gate with no agent', () => {
+  const [{ url }, author, ci] = [newRemote(), loansProject(), loansProject()]
+  const judged = traceLoans(author, agreeingAgent())
+  teaJson(author, ['snapshot'])
+  const carried = traceLoans(author, ['--agent', 'builtin'])
+  teaJson(author, ['push', url])
+  const { runs } = teaJson(ci, ['pull', url, '--scope', carried.run_key, '-n', '1']).data
+  assert.deepEqual(runs.sort(), [judged.run, carried.run].sort())
+  const { gate_status: gate, run } = traceLoans(ci, ['--agent', 'builtin'])
+  assert.equal(gate, 'PASS')
+  assert.deepEqual(
+    teaJson(ci, ['push', url]).data.refs.map(({ local }) => local),
+    [run],
+  )
+})
+
+test('two publications of one scope are reported until someone settles them', async () => {
+  const [remote, ours, theirs] = [newRemote(), await newProject(), await newProject()]
+  const [mine, other] = [await published(ours, 'ours'), await published(theirs, 'theirs')]
+  await push(theirs, remote)
+  const expected = [{ name: 'published/trace/epic-1', local: mine.id, remote: other.id }]
+  for (const exchange of [push, pull, pull, push]) {
+    assert.deepEqual(
+      (await exchange(ours, remote)).conflicts.map(({ name, local, remote }) => ({ name, local, remote })),
+      expected,
+    )
+  }
+  assert.deepEqual((await push(ours, { ...remote, replace: true })).conflicts, [])
+  const { behind, conflicts } = await pull(theirs, remote)
+  assert.deepEqual([behind.map((ref) => ref.remote), conflicts, publishedRuns(theirs)[0].id], [[mine.id], [], other.id])
+})
+
+test('a rollback revokes its run for everyone who pulls', async () => {
+  const [remote, author, reader] = [newRemote(), await newProject(), await newProject()]
+  await published(author, 'first')
+  const wrong = await published(author, 'second')
+  await push(author, remote)
+  await rollback(author)
+  await push(author, remote)
+  await pull(reader, { ...remote, scopes: ['epic-1'] })
+  assert.equal(isRevoked(reader, wrong.id), true)
+})
+
+test('passing through a remote does not make an imported run trusted', async () => {
+  const [remote, stranger, middle, reader] = [
+    newRemote(),
+    await newProject({ a: '' }),
+    await newProject(),
+    await newProject(),
+  ]
+  const run = await newRun(stranger)
+  const file = join(tempFolder(), 'e.car')
+  await exportBundle(stranger.store, [run], file)
+  await importBundle(middle, file)
+  assert.deepEqual((await push(middle, remote)).runs, [])
+  await push(middle, { ...remote, runs: [run] })
+  await pull(reader, remote)
+  assert.equal(reader.store.state.summaryOf(run.id).origin, 'imported')
+})
+
+test('a pushed purge clears the remote, and another clone deletes nothing until it agrees', async () => {
+  const secret = randomBytes(4000)
+  const [remote, author, clone] = [newRemote(), await newProject({ secret, other: 'kept' }), await newProject()]
+  const packs = join(remote.url, 'packs')
+  const remoteHolds = () =>
+    fs.readdirSync(packs).some((name) => {
+      const pack = new Pack(realDisk, packs, name, new FrameCache())
+      return pack.scan().some((location) => Buffer.concat([...pack.chunks(location)]).includes(secret))
+    })
+  await newRun(author)
+  await push(author, remote)
+  await pull(clone, remote)
+  await applyPurge(author, await planPurge(author, [sha256(secret)]), { who: 'test', reason: 'leak' })
+  assert.equal(teaJson(author.root, ['push', remote.url], 2).diagnostics[0].code, 'NOT_CONFIRMED')
+  assert.equal(remoteHolds(), true)
+  teaJson(author.root, ['push', remote.url, '--yes'])
+  assert.equal(remoteHolds(), false)
+
+  assert.equal(teaJson(clone.root, ['pull', remote.url]).diagnostics[0].code, 'PURGE_PENDING')
+  assert.equal(clone.store.refresh().objects.state(sha256(secret)), 'intact')
+  writeFiles(clone.root, { copy: secret })
+  await newRun(clone)
+  await push(clone, remote)
+  assert.equal(remoteHolds(), false)
+  teaJson(clone.root, ['pull', remote.url, '--yes'])
+  const fresh = await newProject()
+  await pull(fresh, remote)
+  for (const project of [clone, fresh]) {
+    assert.equal(project.store.refresh().objects.state(sha256(secret)), 'purged')
+    await assertClean(project)
+  }
+})
+
+test('a likely credential stops a push before anything is written', async () => {
+  const [remote, project] = [newRemote(), await newProject({ 'config.js': `const key = 'ghp_${'a1B2'.repeat(9)}'` })]
+  await newRun(project)
+  await assert.rejects(push(project, remote), { code: 'CREDENTIAL_FOUND', message: /input\/config.js/ })
+  assert.equal(fs.existsSync(remote.url), false)
+})
+
+test('notices a remote whose history was replaced or cut', async () => {
+  const [remote, project, other] = [newRemote(), await newProject({ a: '1' }), await newProject({ a: '2' })]
+  const run = await newRun(project)
+  await push(project, remote)
+  fs.rmSync(remote.url, { recursive: true })
+  await assert.rejects(pull(project, remote), { code: 'REMOTE_REWRITTEN' })
+  await newRun(other)
+  await push(other, remote)
+  for (const exchange of [push, pull]) await assert.rejects(exchange(project, remote), { code: 'REMOTE_REWRITTEN' })
+  assert.deepEqual((await push(project, { ...remote, acceptRewrite: true })).runs, [run.id])
+  fs.rmSync(join(remote.url, 'log/000000000002'))
+  await assert.rejects(pull(await newProject(), remote), { code: 'REMOTE_REWRITTEN' })
+})
+
+test('a damaged remote adds nothing to the store', async () => {
+  const [remote, project, reader] = [newRemote(), await newProject({ a: 'text' }), await newProject()]
+  await newRun(project)
+  await push(project, remote)
+  const pack = join(remote.url, 'packs', fs.readdirSync(join(remote.url, 'packs'))[0])
+  fs.writeFileSync(pack, fs.readFileSync(pack).fill(0, 100, 104))
+  await assert.rejects(pull(reader, remote), { code: 'REMOTE_DAMAGED' })
+  assert.deepEqual(idsOf(reader), [])
+})
+
+test("refuses a folder of the user's files, and addresses it cannot use", async () => {
+  const project = await newProject()
+  await newRun(project)
+  await assert.rejects(push(project, { url: tempFolder({ 'notes.txt': '' }) }), { code: 'NOT_A_REMOTE' })
+  await assert.rejects(push(project, { url: 'https://example.com/x' }), { code: 'INVALID_REMOTE' })
+  await assert.rejects(push(project, { url: 's3://bucket/x' }), { code: 'NO_CREDENTIALS' })
+})
