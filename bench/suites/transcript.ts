@@ -1,5 +1,5 @@
 // Peak memory and time while a very long transcript is masked, spooled, stored and copied. Option: --transcript-mib=N
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Bench, peakMiB, tea } from '../measure.ts'
 
@@ -23,23 +23,13 @@ export default function transcript(bench: Bench): void {
   })
   const answer = `node -e 'fs.writeFileSync(require(process.env.TEA_REQUEST).outputs.mapping, process.argv[1])' '${mapping}'`
   const agent = ['--agent', 'custom', '--agent-cmd', 'sh', '--agent-arg', '-c', '--agent-arg', `${print}; ${answer}`]
-  const commands = {
-    'tea trace': tea('trace', '--target', 'epic-1.md', ...agent),
-    'tea run': tea('run', '--', 'sh', '-c', print),
-  }
-  for (const [name, command] of Object.entries(commands)) {
-    const root = makeProject(join(bench.scratch, 'project'))
-    const startedMs = performance.now()
-    const peak = peakMiB(bench, root, command)
-    const seconds = (performance.now() - startedMs) / 1000
-    const figures = `peak ${peak} MiB, ${seconds.toFixed(1)} s, ${Math.round(sizeMiB / seconds)} MiB/s`
-    bench.report(
-      `${name} with a transcript of ${sizeMiB} MiB`,
-      figures,
-      `${peak < TARGET_MIB ? 'within' : 'over'} ${TARGET_MIB} MiB`,
-    )
-    rmSync(root, { recursive: true })
-  }
+  const root = makeProject(join(bench.scratch, 'project'))
+  const startedMs = performance.now()
+  const peak = peakMiB(bench, root, tea('trace', '--target', 'epic-1.md', ...agent))
+  const seconds = (performance.now() - startedMs) / 1000
+  const figures = `peak ${peak} MiB, ${seconds.toFixed(1)} s, ${Math.round(sizeMiB / seconds)} MiB/s`
+  const comparison = `${peak < TARGET_MIB ? 'within' : 'over'} ${TARGET_MIB} MiB`
+  bench.report(`Trace with a transcript of ${sizeMiB} MiB`, figures, comparison)
 }
 
 /** Source code, which is most of what a real transcript holds, with a secret to mask in each mebibyte. */

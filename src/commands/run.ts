@@ -15,7 +15,7 @@ import { cyan } from './text.ts'
 const TIMED_OUT = 124
 
 export default storeCommand({
-  usage: '-- <command...>',
+  usage: '[--] <command...>',
   about: [
     'It freezes the project, runs the command with its output passed through, and exits as the command did.',
     'With --junit it keeps the result of each test, which a trace of the same files then uses.',

@@ -15,6 +15,7 @@ import { readRevision } from '../store/git.ts'
 import { shortId } from '../store/link.ts'
 import type { Project } from '../store/project.ts'
 import { storedRef } from '../store/ref-names.ts'
+import { type TavoExecutable, whichTavo } from './tavo/framework-cli.ts'
 
 export interface Check {
   name: string
@@ -23,6 +24,8 @@ export interface Check {
   message: string
   /** The next step. */
   hint?: string | undefined
+  /** For the check of `tavo`: whose executable it is. */
+  owner?: TavoExecutable['owner']
 }
 
 export interface DoctorOptions {
@@ -40,6 +43,7 @@ export async function doctor(project: Project, options: DoctorOptions = {}): Pro
     check('git', () => checkGit(project)),
     check('configuration', () => checkConfiguration(project, options.skillRoot)),
     check('supervisor', () => checkSupervisor(project)),
+    checkTavo(project),
     ...(options.agent ? [checkAgent(project, options.agent)] : VENDORS.map((name) => surveyAgent(project, name))),
   ])
   return projectMasker(project, { passed: options.agent?.envPass, args: options.agent?.args }).json(checks.flat())
@@ -102,6 +106,13 @@ async function checkSupervisor({ root: cwd }: Project): Promise<Finding> {
   if (result.exitCode === 0) return `runs programs, on Node ${result.tail.stdout.trim()}`
   const reason = result.spawnError?.message ?? result.tail.stderr
   return { status: 'error', message: `No program can be run: ${reason}`, hint: 'Install tea-store again.' }
+}
+
+function checkTavo({ root }: Project): Check[] {
+  const { owner, isRelevant, message, hint } = whichTavo(root)
+  if (owner === 'none' && !isRelevant) return []
+  const status = owner === 'tea-store' || owner === 'none' ? 'ok' : 'warning'
+  return [{ name: 'tavo', status, message, hint: hint ?? undefined, owner }]
 }
 
 async function surveyAgent(project: Project, name: (typeof VENDORS)[number]): Promise<Check[]> {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { describe, test } from 'node:test'
 import { parseAgentOptions } from '../../src/commands/agent-options.ts'
@@ -15,7 +16,8 @@ import { evidenceFolders } from '../../src/store/evidence-folders.ts'
 import { freezeProject } from '../../src/store/freeze.ts'
 import { walkTree } from '../../src/store/tree.ts'
 import judge from '../../src/workflows/judges/snapshot.ts'
-import { env, git, open, readText, tempFolder, tempRepository } from '../support/project.ts'
+import { until } from '../support/processes.ts'
+import { env, executable, git, open, readText, tempFolder, tempRepository } from '../support/project.ts'
 
 const SECRET = 'planted-0123456789'
 
@@ -219,4 +221,37 @@ test('an external skill needs its knowledge, which is part of its hash', async (
   const [first, same, other] = ['1', '1', '2'].map((index) => resolveSkill(project, 'trace', skills(index)).digest())
   assert.equal(first, same)
   assert.notEqual(first, other)
+})
+
+test('when the CLI is killed, the unmasked files of its agent go too', async () => {
+  const root = tempFolder({
+    'epic-1.md': '# Epic 1: A\n\n- AC-1: It works (P0)\n',
+    'tests/a.test.js': "test('a', () => expect(f()).toBe(1))",
+  })
+  const note = tempFolder()
+  const agent = program(
+    'agent',
+    `echo "$API_KEY" > "$OUT/raw"; echo "$OUT" > ${note}/new; mv ${note}/new ${note}/out; sleep 120`,
+  )
+  const args = [
+    'trace',
+    '--target',
+    'epic-1.md',
+    '--agent',
+    'custom',
+    '--agent-cmd',
+    `${agent}/agent`,
+    '--env-pass',
+    'API_KEY',
+  ]
+  const cli = spawn(process.execPath, [executable(), ...args], {
+    cwd: root,
+    env: { ...env, API_KEY: SECRET },
+    stdio: 'ignore',
+  })
+  await until('the agent has written', () => fs.existsSync(`${note}/out`))
+  const folder = readText(note, 'out').trim()
+  assert.equal(readText(folder, 'raw'), `${SECRET}\n`)
+  cli.kill('SIGKILL')
+  await until('its folder is gone', () => !fs.existsSync(folder))
 })

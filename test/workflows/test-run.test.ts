@@ -144,3 +144,7 @@ test('doctor writes nothing, and fails only for what would stop a run', async ()
     ['CHECK_CONFIGURATION', 'CHECK_CLAUDE'],
   )
 })
+
+test('the help of tea run shows where the command goes', () => {
+  assert.match(tea(tempFolder(), ['run', '--help']).stdout, /tea run \[--\] <command...>/)
+})

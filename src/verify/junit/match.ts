@@ -1,3 +1,4 @@
+import { MASK } from '../../store/secret-shapes.ts'
 import { failsWhole, fitOf } from './fit.ts'
 import { canonical, fixedLengthOf, keysOfResult, keysOfTest, rowOf, type TestIdentity, templateOf } from './names.ts'
 import { isFromNode, type TestResult, type TestStatus } from './result.ts'
@@ -21,7 +22,8 @@ export function resultMatcher(
 ): (test: TestIdentity) => Execution | undefined {
   if (sets.length === 0) return () => undefined
   const testsByKey = indexBy(allTests, keysOfTest)
-  const indexed = sets.map((set) => {
+  const indexed = sets.map((reported) => {
+    const set = reported.flatMap((result) => unmasked(result, allTests))
     const results = [...set, ...set.flatMap(failedParents)]
     const names = results.map(({ name }) => canonical(name))
     // A failure of a whole file or class has no name, or one that no test has.
@@ -97,6 +99,25 @@ function statusOf(results: TestResult[], claimants: (result: TestResult) => numb
   const isEnough = (some: TestResult[]) => some.every((result) => some.length >= claimants(result))
   if (passed.length > 0) return isEnough(passed) ? 'passed' : undefined
   return isEnough(results) ? 'skipped' : undefined
+}
+
+/** A word of a title or path may also be a secret's value. Masking it must not hide the test's failure. */
+function unmasked(result: TestResult, allTests: readonly TestIdentity[]): TestResult[] {
+  if (![result.name, result.file, result.classname].some((text) => text?.includes(MASK))) return [result]
+  const fits = (masked: string, text: string) => masked === text || templateOf(masked.replaceAll(MASK, '%s'))?.(text)
+  const keys = keysOfResult(result)
+  const owners = allTests.filter(
+    (test) =>
+      (!result.file?.includes(MASK) || fits(result.file, canonical(test.file))) &&
+      keysOfTest(test).some((own) => keys.some((key) => fits(key, own))),
+  )
+  if (owners.length > 1 && result.status !== 'failed') return []
+  const hidesPlace = [result.file, result.classname].some((text) => text?.includes(MASK))
+  return owners.map(({ file, suites, title }) => ({
+    ...result,
+    ...(result.name.includes(MASK) && { name: isFromNode(result) ? title : [...suites, title].join(' > ') }),
+    ...(hidesPlace && { file }),
+  }))
 }
 
 /** Node reports a test that has subtests as a suite, so it has no result of its own, but it fails with them. */

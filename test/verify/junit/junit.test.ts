@@ -175,3 +175,9 @@ test('a file that does not load fails its tests, and a subtest fails its parent'
   assert.deepEqual(fates([suite(one('t/b.test.js', 't/b.test.js', FAIL))], tests), [undefined, 'failed', undefined])
   assert.deepEqual(fates([suite(one('test', 'inner', FAIL), 'name="x"')], tests), ['failed', undefined, undefined])
 })
+
+test('a masked word in a title or a path hides no result', () => {
+  const tests = [at('t/checkout.test.js', 'pays'), at('t/a.test.js', 'opens checkout now'), at('t/a.test.js', 'other')]
+  const results = suite(one('t/[masked].test.js', 'pays') + one('t/a.test.js', 'opens [masked] now', FAIL))
+  assert.deepEqual(fates([results], tests), ['passed', 'failed', undefined])
+})
