@@ -11,6 +11,8 @@ import { type Compression, PackWriter } from './pack-writer.ts'
 import { State } from './state.ts'
 import type { Store } from './store.ts'
 
+const NODE_BATCH_BYTES = 512 << 10
+
 /** What an operation does besides changing refs and runs. */
 export interface OperationDraft {
   subject: string
@@ -47,6 +49,15 @@ export class Transaction implements ObjectWriter {
   readonly #releasePacks: () => void
   readonly #live = this.#reader('live')
   #writer: PackWriter
+  /** Held back for frames of their own: trees are then read without the files, and still name them after damage. */
+  readonly #nodes = new Map<Hash, Buffer>()
+  #nodeBytes = 0
+  readonly #heldNodes: ObjectSource = {
+    copies: (hash) => {
+      const node = this.#nodes.get(hash)
+      return node ? [{ sizeBytes: node.length, chunks: () => [node] }] : []
+    },
+  }
   /** Durable, but in no operation yet. */
   #finished: Pack[] = []
   readonly #afterCommit: (() => void)[] = []
@@ -79,7 +90,14 @@ export class Transaction implements ObjectWriter {
   put(content: Uint8Array | string, codec: Codec = 'raw'): Link {
     const bytes = typeof content === 'string' ? Buffer.from(content) : content
     const link = Link.of(bytes, codec)
-    if (this.#needs(link.hash)) this.#writer.add(link.hash, bytes)
+    if (!this.#needs(link.hash)) return link
+    if (codec === 'raw') {
+      this.#writer.add(link.hash, bytes)
+    } else {
+      this.#nodes.set(link.hash, Buffer.from(bytes))
+      this.#nodeBytes += bytes.length
+      if (this.#nodeBytes >= NODE_BATCH_BYTES) this.#writeNodes()
+    }
     return link
   }
 
@@ -196,7 +214,7 @@ export class Transaction implements ObjectWriter {
   }
 
   #sources(include: 'live' | 'replaced'): ObjectSource[] {
-    return [this.#writer, ...this.#finished, ...this.store.packs(include)]
+    return [this.#writer, this.#heldNodes, ...this.#finished, ...this.store.packs(include)]
   }
 
   /** Objects were dropped since this began: saves those it relies on, and drops any that were purged meanwhile. */
@@ -217,7 +235,17 @@ export class Transaction implements ObjectWriter {
     }
   }
 
+  #writeNodes(): void {
+    if (this.#nodes.size === 0) return
+    this.#writer.endFrame()
+    for (const [hash, node] of this.#nodes) if (!this.#writer.has(hash)) this.#writer.add(hash, node)
+    this.#writer.endFrame()
+    this.#nodes.clear()
+    this.#nodeBytes = 0
+  }
+
   async #finishPack(): Promise<void> {
+    this.#writeNodes()
     if (this.#writer.isEmpty) return
     await this.#writer.finish()
     this.#finished.push(this.store.openPack(this.#writer.name))
