@@ -1,6 +1,15 @@
 import { MASK } from '../../store/secret-shapes.ts'
 import { failsWhole, fitOf } from './fit.ts'
-import { canonical, fixedLengthOf, keysOfResult, keysOfTest, rowOf, type TestIdentity, templateOf } from './names.ts'
+import {
+  canonical,
+  fixedLengthOf,
+  keysOfResult,
+  keysOfTest,
+  patternOf,
+  rowOf,
+  type TestIdentity,
+  templateOf,
+} from './names.ts'
 import { isFromNode, type TestResult, type TestStatus } from './result.ts'
 
 export interface Execution {
@@ -32,7 +41,7 @@ export function resultMatcher(
     return { results, names, byKey: indexBy(results, keysOfResult), failures }
   })
   const templates = new Map(
-    allTests.flatMap((test) => (templateOf(test.title) ? [[test, templateOf(test.title)]] : [])),
+    allTests.flatMap((test) => (templateOf(patternOf(test)) ? [[test, templateOf(patternOf(test))]] : [])),
   )
   const claims = new Map<TestResult, Claim>()
   const claimOn = (result: TestResult): Claim => {
@@ -49,7 +58,7 @@ export function resultMatcher(
 
   return (test) => {
     const rows = new Map<string, Execution>()
-    const isRow = templateOf(test.title)
+    const isRow = templateOf(patternOf(test))
     indexed.forEach(({ results, names, byKey, failures }, set) => {
       const fits = new Map([
         ...(isRow ? results.filter((_, at) => isRow(names[at] ?? '')) : []).map(
@@ -87,7 +96,7 @@ function bestOf(fits: number[]): Claim {
 
 /** Below 1, so that a test with the very name comes before any template, and a fuller template before a barer one. */
 function fitOfRow(result: TestResult, test: TestIdentity): number {
-  const fixedLength = fixedLengthOf(test.title)
+  const fixedLength = fixedLengthOf(patternOf(test))
   const isAnchored = fixedLength > 0 || result.file !== null || test.suites.length > 0
   const fit = isAnchored && result.name !== '' ? fitOf(result, test) : 0
   return fit === 0 ? 0 : (fit * 1000 + fixedLength) / 1e12

@@ -42,6 +42,11 @@ export function rowOf(result: TestResult, test: TestIdentity): string {
   return ROW.exec(result.name)?.[2]?.replace(/^\(\)$/, '') ?? ''
 }
 
+/** What may hold placeholders: the title, or the suites too, which Jest and Mocha join to it with mere spaces. */
+export function patternOf({ suites, title }: TestIdentity): string {
+  return fixedLengthOf(title) < title.length ? title : [...suites, title].join(' ')
+}
+
 /** How much of a title is not placeholders. */
 export const fixedLengthOf = (title: string) => title.replace(PLACEHOLDER, '').length
 

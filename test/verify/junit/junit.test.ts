@@ -79,6 +79,12 @@ test('finds a test under the name that each runner gives it, and not its namesak
       at('e2e/a.spec.ts', 'cart', 'adds'),
       at('e2e/b.spec.ts', 'cart', 'adds'),
     ],
+    [
+      'jest each',
+      suite(one('as admin adds', 'as admin adds')),
+      at('a.test.js', 'as %s', 'adds'),
+      at('a.test.js', 'to %s', 'adds'),
+    ],
     ['jest', suite(one('cart adds', 'cart adds')), at('a.test.js', 'cart', 'adds'), at('a.test.js', 'list', 'adds')],
     [
       'mocha',
