@@ -64,7 +64,7 @@ export function readJudgingRun(objects: ObjectReader, id: Hash): JudgingRun | un
  * What a judgement is kept under. Its id is left out, so that renumbering costs nothing and scopes share judgements.
  * Its place is not: "the tests pass" is another criterion in every story.
  */
-export function judgementKey({ path, story, hash }: Criterion): string {
+export function judgementKey({ path, story, hash }: Pick<Criterion, 'path' | 'story' | 'hash'>): string {
   return sha256(JSON.stringify([path, story, hash])).slice(0, 32)
 }
 

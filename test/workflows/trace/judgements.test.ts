@@ -145,7 +145,7 @@ test('a whole-project verdict with gaps goes stale with a new test or story', as
   writeFiles(root, {
     'README.md': '# Read me\n',
     'docs/4-3.md': story(['AC-1: More'], 'Story 4.3: More'),
-    'tests/c.test.js': testFile('AC-1'),
+    'tests/c.test.js': testFile('Story 4.2 AC-1'),
   })
   assert.deepEqual(await staleness(root), ['requirements added: docs/4-3.md', 'test added: tests/c.test.js'])
 })
@@ -164,4 +164,21 @@ test('explains in which run a criterion last changed', async () => {
     )
     assert.deepEqual([two.since.run.id, two.since.change], [oldest.run.id, null])
   })
+})
+
+test("another story's test leaves a gap current, unless an agent judged that gap", async () => {
+  const root = tempFolder(UNLABELLED)
+  await traceIn(root)
+  writeFiles(root, { 'tests/c.test.js': testFile('Story 9.1 AC-1 pays') })
+  assert.deepEqual(await staleness(root), [])
+  await traceIn(root, agent([first, refusal]).options)
+  writeFiles(root, { 'tests/d.test.js': testFile('pays twice') })
+  assert.deepEqual(await staleness(root), ['test added: tests/d.test.js'])
+})
+
+test('a verdict goes stale when a new story makes its labels ambiguous', async () => {
+  const root = tempFolder(LABELLED)
+  await traceIn(root)
+  writeFiles(root, { 'docs/4-3.md': story(['AC-1: More'], 'Story 4.3: More') })
+  assert.equal((await staleness(root))[0], 'the link of AC-1 changed: tests/a.test.js')
 })
