@@ -151,7 +151,10 @@ function isListing(
 ): boolean {
   if (reading.labels.length < 2 || placement.kind === 'body') return false
   const listed = note.lines.filter((line) => LISTED_ID.test(line)).length
-  if (placement.kind !== 'lead') return listed > 1 || (isAtTop && countIds(reading) > 1)
+  if (placement.kind !== 'lead') {
+    const opensFile = note.line < (blocks[0]?.line ?? 0) && (!note.isDecorated || reading.stories.length > 0)
+    return listed > 1 || ((isAtTop || opensFile) && countIds(reading) > 1)
+  }
   const isFirst = placement.block === 0
   if (blocks[placement.block]?.kind === 'suite')
     return listed > 1 || (isFirst && (isAtTop || opening.isWholeFile) && countIds(reading) > 1)

@@ -23,7 +23,7 @@ const ID = new RegExp(
   [
     // Not in a word, a code point (U+AC01), a colour, a UUID, a path or a longer id (E-AC-3).
     String.raw`(?<![A-Za-z\d]|U\+|#(?=ac)|[\da-f]{4}-(?=ac[\da-f]{2}\b)|[A-Z]-|[a-z]\.(?=ac))`,
-    `(?:(?<prefix>${PREFIX})(?:[-_‑–]|[:：=]? ?#?)(?<number>${NUMBER})`,
+    `(?:(?<prefix>${PREFIX})(?:[-_–]|[:：=]? ?#?)(?<number>${NUMBER})`,
     String.raw`|(?<named>(?:[A-Z][A-Z\d]*(?:-[A-Z\d]+)+|(?<=@)ac(?:-[a-z\d]+)+|[A-Z]{2,}\d+)[a-z]?)(?![A-Za-z\d]))`,
   ].join(''),
   'g',

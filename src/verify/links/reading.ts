@@ -29,7 +29,7 @@ export function emptyReading(): Reading {
 /** Reads a title, a tag or a function's name. */
 export function readTitle(title: string, into = emptyReading()): Reading {
   if (!IS_IDENTIFIER.test(title)) {
-    if (MAY_HOLD_LABELS.test(title)) readSentence(title.replace(/\s+/g, ' '), true, into)
+    if (MAY_HOLD_LABELS.test(title)) readSentence(plain(title), true, into)
     return into
   }
   if (!/\d|ac_|fr_|req_/i.test(title)) return into
@@ -46,7 +46,7 @@ export function readTitle(title: string, into = emptyReading()): Reading {
 export function readProse(lines: string[], into = emptyReading()): Reading {
   if (!lines.some((line) => MAY_HOLD_LABELS.test(line))) return into
   let heading: Stance = 'claims'
-  for (const item of itemsOf(lines)) {
+  for (const item of itemsOf(lines.map(plain))) {
     const from = into.labels.length
     for (const sentence of item.split(/(?<=[.!?。])(?<!\b(?:e\.g|i\.e|cf|vs|Req|\d)\.|\.\.) +/)) {
       const count = into.labels.length
@@ -62,6 +62,14 @@ export function readProse(lines: string[], into = emptyReading()): Reading {
     else if (into.labels.length === from && item.endsWith(':')) heading = stanceOf(item, '', false)
   }
   return into
+}
+
+/** Text pasted from a document has no-break spaces and hyphens, and curly apostrophes. */
+function plain(text: string): string {
+  return text
+    .replace(/\s+/g, ' ')
+    .replace(/[\u2010\u2011]/g, '-')
+    .replaceAll('’', "'")
 }
 
 function overrule(labels: Label[], stance: Stance): void {

@@ -1,11 +1,13 @@
 import type { Hash } from '../../store/link.ts'
+import { isWithin } from '../../store/names.ts'
 import { type Citation, type CitedTest, findInTests, findInText } from './citations.ts'
 import type { Test } from './model.ts'
 import { type FrozenTree, languageOf, Sources } from './sources.ts'
 import { readTestFile, type TestFile } from './test-file.ts'
-import { isForeignPath, isHelperPath, isWithin, nameOf, unparsedLanguageOf } from './test-paths.ts'
+import { isForeignPath, isHelperPath, nameOf, unparsedLanguageOf } from './test-paths.ts'
 
 const DEFAULT_TEST_DIR = 'tests'
+const STEP_DEFINITIONS = /(?:^|[/._-])steps?(?:[-_]?def\w*)?[/.]|[a-z]Step(?:s|Def\w*)\.|FeatureContext\.php$/i
 
 export interface Inventory {
   /** The folders that were searched, where `''` is the whole project. */
@@ -109,6 +111,10 @@ async function findCited(sources: Sources, scope: Scope, citation: Citation): Pr
   if (!sources.has(file)) return { kind: 'missing', reason: `${file} is not in the frozen project` }
   if (languageOf(file)) return findInTests(await testFileOf(sources, scope, file), citation)
   if (!scope.unparsedLanguageOf(file)) return { kind: 'missing', reason: `${file} is not a test file` }
+  const hasSteps = () => sources.paths.some((path) => STEP_DEFINITIONS.test(path))
+  if (file.endsWith('.feature') && !sources.once('has steps', hasSteps)) {
+    return { kind: 'missing', reason: `${file} is not a test, since the project has no step definitions to run it` }
+  }
   const text = sources.once(`text:${file}`, () => sources.text(file))
   if ('refusal' in text) return { kind: 'missing', reason: `${file} cannot be read. ${text.refusal}` }
   return findInText(text.value, { ...citation, file })

@@ -65,10 +65,6 @@ export function* foldersAbove(path: string): Generator<string> {
   yield ''
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  return folder === '' || path === folder || path.startsWith(`${folder}/`)
-}
-
 export function isInTestFolder(path: string): boolean {
   return foldersOf(path).some((folder) => TEST_FOLDER.test(folder))
 }

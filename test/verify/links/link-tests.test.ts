@@ -86,6 +86,8 @@ describe('passing mentions', () => {
     'AC-4 is out of scope and not asserted here': [],
     'AC-4: not tested here': [],
     'TODO: AC-4': [],
+    'AC-4\u00a0is\u00a0out\u00a0of\u00a0scope': [],
+    'AC-4 isn’t tested here': [],
     'Covers AC-1. The count is not part of the AC-1 rule.': [1],
     'See AC-4': [],
     'Refunds (AC-4) are explicitly\n// out of scope.': [],
@@ -156,6 +158,7 @@ describe('whose comment it is', () => {
     'above the imports': pasted + IMPORT + it('a'),
     'below the imports': `${IMPORT}${pasted}${suite('x', it('a'))}`,
     'touching the first test': pasted + it('a') + it('b'),
+    'on one line': `${IMPORT}// AC-1, AC-2\n\n${it('a')}`,
     'as a range': `// Story 4.2 AC 1-2\n${IMPORT}${it('a')}`,
     'in a box': `// =====\n// AC-1: adds\n// AC-2: removes\n// =====\n\n${it('a')}`,
   })) {

@@ -140,6 +140,7 @@ describe('cited tests', async () => {
     'tests/fixtures/app/c.test.ts': ONE,
     'spec/cart_spec.rb': "# it 'is only a remark'\nit 'adds an item' do\nend\nxit 'removes an item' do\nend",
     'docs/story.md': 'adds an item',
+    'tests/cart.feature': 'Scenario: adds an item',
   })
   const cite = (title, line, file = 'tests/a.test.ts') => inventory.findCited({ file, title, line })
 
@@ -182,6 +183,7 @@ describe('cited tests', async () => {
     })
     for (const title of ['is only a remark', 'removes an item', 'adds an it', 'end'])
       assert.equal((await cite(title, 1, file)).kind, 'missing', title)
-    assert.equal((await cite('adds an item', 1, 'docs/story.md')).kind, 'missing')
+    for (const other of ['docs/story.md', 'tests/cart.feature'])
+      assert.equal((await cite('adds an item', 1, other)).kind, 'missing')
   })
 })

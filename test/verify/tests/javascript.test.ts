@@ -200,6 +200,11 @@ describe('states', () => {
     4,
   )
   statesHold(
+    "a file's own `it` or `assert`",
+    `const it = () => {}; const assert = () => {}; it('conditional', ${BODY}); test('hollow', () => { assert(f()) })`,
+    2,
+  )
+  statesHold(
     'Bun',
     `const { test, expect } = require('bun:test'); test.if(mac)('conditional', ${BODY}); test('active', ${BODY})`,
     2,

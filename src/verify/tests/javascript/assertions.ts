@@ -1,6 +1,6 @@
 import type { Node } from 'oxc-parser'
 import type { Scope } from './scope.ts'
-import { keyName, unwrap } from './syntax.ts'
+import { isCallable, keyName, unwrap } from './syntax.ts'
 
 /** `expect(a).not.toBe(b)` is the root `expect` and the steps `(a)`, `not` and `toBe(b)`. */
 export interface Chain {
@@ -47,7 +47,8 @@ export function readAssertion({ root, steps }: Chain, scope: Scope, text: string
   const local = root.type === 'Identifier' ? root.name : ''
   const name = binding?.kind === 'import' && /^(?:expect|assert)$/.test(binding.name) ? binding.name : local
   const [first] = steps
-  if (!first) return undefined
+  // A function of this file is judged by what it does, whatever it is called.
+  if (!first || (binding?.kind === 'value' && isCallable(binding.node))) return undefined
   if (name === 'expect' || (first.name === 'expect' && (isContext || name === 'chai')))
     return readExpectation(steps, scope, text)
 

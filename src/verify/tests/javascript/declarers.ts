@@ -90,10 +90,12 @@ export class Declarers {
     const alias = this.#once(node, () =>
       isCallable(node) ? this.#ofWrapper(node, binding.scope) : this.of(node, binding.scope),
     )
-    if (!alias || alias.isUnknown)
-      return isCallable(node) || node.type === 'CallExpression'
-        ? (asGuess(standard(name)) ?? guess(name, true))
-        : undefined
+    if (!alias || alias.isUnknown) {
+      const own = asGuess(standard(name))
+      if (own && isCallable(node))
+        return limit(own, { state: 'conditional', reason: `${name} is this file's own function, not a runner's` })
+      return isCallable(node) || node.type === 'CallExpression' ? (own ?? guess(name, true)) : undefined
+    }
     const isReassigned = !binding.isConstant && this.#text.split(`${name} = `).length > 2
     return isReassigned ? either([alias, undefined]) : alias
   }
