@@ -39,7 +39,10 @@ for (const agent of ['codex', 'claude']) {
 
   test(`${agent} is stopped at the time limit, with its transcript so far`, { skip: skip[agent] }, () => {
     const pause = `sleep 601.${process.pid}`
-    const { record, stored } = attempt({ agent, timeoutMs: 20_000 }, { steps: [{ shell: `true; ${pause}` }] })
+    const { record, stored } = attempt(
+      { agent, timeoutMs: 20_000 },
+      { steps: [{ shell: `true; ${pause}` }, { hang: true }] },
+    )
     assert.equal(record.failureClass, 'environment-timeout')
     assert.ok(stored('stdout.txt').includes(pause))
     assert.deepEqual(processesWith(pause), [])

@@ -5,6 +5,7 @@ import { createServer } from 'node:http'
  * `steps` are played in order, and then the model says "done". A step is one of:
  * - `{shell}`: run a command
  * - `{write, content}`: write the file whose absolute path in the prompt ends in `write`
+ * - `{hang: true}`: never answer
  * - `{status}`: answer with that HTTP error
  */
 export function serveModel(steps) {
@@ -18,6 +19,7 @@ export function serveModel(steps) {
     requests.push({ key, model: parsed.model, body })
     const done = body.match(/"type":"(tool_result|\w+_call_output)"/g)?.length ?? 0
     const step = steps[done]
+    if (step?.hang) return
     if (step?.status) {
       const error = { type: 'authentication_error', message: 'The key was refused' }
       return response
