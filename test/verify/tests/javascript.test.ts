@@ -117,6 +117,12 @@ describe('states', () => {
     9,
   )
   statesHold(
+    'callbacks',
+    `test('active a', () => { const onDone = ${BODY}; run({ onDone }) }); test('active b', (t) => { t.plan(1); run(() => t.pass()) })
+    test('hollow a', (t) => { t.plan(1); t.pass() }); test('hollow b', (t) => { run(() => t.pass()) })`,
+    4,
+  )
+  statesHold(
     'helpers in the file',
     `function check() { inner() } const inner = ${BODY}; function build() { if (!f()) throw new Error() }
     function loop() { loop() }

@@ -101,7 +101,7 @@ function isTautology(matcher: string, args: Node[], scope: Scope, text: string):
   const [subject, expected] = args.map(unwrap)
   if (!subject || /fail|unreachable/i.test(matcher)) return false
   const compares = /^(?:to)?(?:be|is|eql?|same|(?:deep|strict)*equals?)$|^assert(?:Strict)?Equals$/i.test(matcher)
-  if (compares && expected && isSameValue(subject, expected, text)) return true
+  if (compares && args[0] && args[1] && isSameValue(args[0], args[1], text)) return true
   if (
     subject.type === 'BinaryExpression' &&
     /^={2,3}$/.test(subject.operator) &&

@@ -10,6 +10,8 @@ import { tagsOf } from './titles.ts'
 export class Effects {
   asserts = false
   hasTautology = false
+  /** It says how many assertions will run, so even a tautology in a callback proves that the callback ran. */
+  countsAssertions = false
   throws = false
   /** What its calls to skip the test amount to. */
   skip: Standing = { state: 'active' }
@@ -104,6 +106,10 @@ export class Scanner {
         else if (value) this.scan(value, place)
         return
       }
+      case 'Property':
+        if (node.value.type === 'Identifier') this.#noteReference(node.value.name, place, false)
+        else this.scan(node.value, place)
+        return
       case 'ArrowFunctionExpression':
       case 'FunctionExpression':
         this.scanBody(node, { ...place, isNested: true })
@@ -202,7 +208,10 @@ export class Scanner {
     if (name && !binding) this.globals.add(name)
 
     const assertion = readAssertion(chain, scope, this.#text, isContext)
-    effects.asserts ||= assertion === 'asserts'
+    effects.countsAssertions ||=
+      /^(?:plan|assertions|hasAssertions)$/.test(steps[0]?.name ?? '') && (isContext || name === 'expect')
+    effects.asserts ||=
+      assertion === 'asserts' || (assertion === 'tautology' && effects.countsAssertions && place.isNested)
     effects.hasTautology ||= assertion === 'tautology'
     this.callsExpect ||= assertion !== undefined && name === 'expect'
     const [first, second] = steps
