@@ -148,3 +148,9 @@ test('doctor writes nothing, and fails only for what would stop a run', async ()
 test('the help of tea run shows where the command goes', () => {
   assert.match(tea(tempFolder(), ['run', '--help']).stdout, /tea run \[--\] <command...>/)
 })
+
+test("doctor warns when npx would run another package's tavo", async () => {
+  const checks = await doctor(await open(tempFolder({ 'node_modules/.bin/tavo': '#!/bin/sh\n' })))
+  const { status, owner } = checks.find(({ name }) => name === 'tavo')
+  assert.deepEqual([status, owner], ['warning', 'other'])
+})
