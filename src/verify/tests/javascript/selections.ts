@@ -28,7 +28,7 @@ export async function readSelections(text: string, path: string): Promise<Select
 async function readValue(text: string, path: string): Promise<unknown> {
   if (/\.jsonc?$/.test(path)) return (await import('jsonc-parser')).parse(text)
   if (!/\.ya?ml$/.test(path)) return readExportedValue(text, path)
-  const document = (await import('yaml')).parseDocument(text)
+  const document = (await import('yaml')).default.parseDocument(text)
   return document.errors.length === 0 ? document.toJS({ maxAliasCount: -1 }) : undefined
 }
 
