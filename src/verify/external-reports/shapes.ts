@@ -11,7 +11,7 @@ const each = <const Key extends string, S extends v.GenericSchema>(keys: readonl
 
 export const GATE_STATUSES = ['PASS', 'CONCERNS', 'FAIL'] as const
 export const LEVELS = ['e2e', 'api', 'component', 'unit', 'live', 'other'] as const
-const STEPS = [
+export const STEPS = [
   'step-01-load-context',
   'step-02-discover-tests',
   'step-03-map-criteria',

@@ -154,19 +154,20 @@ async function readEntries(
     if (matrix || summary || gate) {
       const { readExternalReports } = await import('../external-reports/read.ts')
       const asked = new Set(facts.asked)
-      const report = await readExternalReports(
-        { matrix, summary, gate },
-        {
-          target: targetOf(request),
-          criteria: criteria
-            .filter(({ id }) => asked.has(id))
-            .map((criterion) => {
-              const { priority, prioritySource } = rankOf(criterion)
-              return { ...criterion, priority: prioritySource === 'assumed' ? null : priority }
-            }),
-          collectionMode: request.collectionMode,
-          matrixPath: facts.agent?.matrixPath,
-        },
+      const ledger = criteria.map((criterion) => {
+        const { priority, prioritySource } = rankOf(criterion)
+        return { ...criterion, priority: prioritySource === 'assumed' ? null : priority }
+      })
+      const expected = {
+        target: targetOf(request),
+        collectionMode: request.collectionMode,
+        matrixPath: facts.agent?.matrixPath,
+      }
+      const readAs = (criteria: Criterion[]) =>
+        readExternalReports({ matrix, summary, gate }, { ...expected, criteria })
+      // A skill that was asked about some criteria may trace the whole document all the same.
+      const report = await readAs(ledger.filter(({ id }) => asked.has(id))).catch((error) =>
+        asked.size < ledger.length ? readAs(ledger).catch(() => Promise.reject(error)) : Promise.reject(error),
       )
       return { entries: report.mapping.criteria, claims: report.claims }
     }

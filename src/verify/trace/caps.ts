@@ -1,19 +1,15 @@
 import type { LiveEvidence } from '../live/live-results.ts'
 import { listSome } from './findings.ts'
 import { countBuckets, decideGate } from './gate.ts'
+import type { Survey } from './survey.ts'
 import type { Gate, TracedCriterion } from './verdict.ts'
 
-export interface CapFacts {
-  criteria: TracedCriterion[]
-  live: LiveEvidence
-  isInferred: boolean
-  trustDeclared: boolean
-  /** Requirement documents of this scope that could not be read, and whose criteria are therefore not counted. */
-  unreadable: string[]
-}
-
 /** What keeps a gate that meets its thresholds at CONCERNS. */
-export function findCaps({ criteria, live, isInferred, trustDeclared, unreadable }: CapFacts): Gate['reasons'] {
+export function findCaps(survey: Survey, criteria: TracedCriterion[], live: LiveEvidence): Gate['reasons'] {
+  const { trustDeclared } = survey.request
+  const isInferred = survey.noCriteria !== null
+  const unreadable = survey.unreadable.map(({ path }) => path)
+  const empty = survey.emptyStories.map(({ id, path }) => `story ${id} in ${path}`)
   const idsOf = (basis: TracedCriterion['basis']) =>
     criteria.filter((row) => row.basis === basis && row.coverage === 'FULL').map(({ id }) => id)
   const [declared, liveOnly] = [idsOf('declared'), idsOf('live')]
@@ -35,6 +31,7 @@ export function findCaps({ criteria, live, isInferred, trustDeclared, unreadable
     [live.freshness === 'unreadable', 'live-unreadable', `${live.file} cannot be read, and may hide a failure.`],
     [criteria.length === 0, 'nothing-counted', 'The mapping file sets every criterion apart, so nothing was counted.'],
     [unreadable.length > 0, 'unread-requirements', `${listSome(unreadable)} could not be read, and may hold criteria.`],
+    [empty.length > 0, 'empty-stories', `Nothing was traced for ${listSome(empty)}: no criteria are written there.`],
   ]
   return caps.filter(([applies]) => applies).map(([, code, message]) => ({ code, message }))
 }

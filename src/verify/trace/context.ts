@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { parseJson } from '../../parse.ts'
+import type { Hash } from '../../store/link.ts'
 import { HashSchema } from '../../store/node.ts'
 import { readTreeFile } from '../../store/tree.ts'
 import type { Evidence } from '../judge.ts'
@@ -14,6 +15,8 @@ export const TraceFactsSchema = v.object({
   asked: v.array(v.string()),
   /** Each criterion whose judgement is taken from an earlier run. */
   carried: v.array(v.object({ id: v.string(), run: HashSchema })),
+  /** Whether this run keeps those judgements itself, from copies in its context, and links none of their runs. */
+  adoptsCarried: v.boolean(),
   /** The earlier run whose proposed criteria are traced again. */
   proposedBy: v.nullable(HashSchema),
   /** Test results, oldest first: those of a `tea run`, or of a JUnit file, which are then in the context at `parsed`. */
@@ -30,6 +33,10 @@ export const TraceFactsSchema = v.object({
   ),
 })
 export type TraceFacts = v.InferOutput<typeof TraceFactsSchema>
+
+export function adoptedPath(run: Hash): string {
+  return `judgements/${run}.json`
+}
 
 export function readFacts({ objects, context }: Pick<Evidence, 'objects' | 'context'>): TraceFacts {
   return parseJson(TraceFactsSchema, readTreeFile(objects, context, FACTS_FILE) ?? new Uint8Array(), FACTS_FILE)

@@ -9,10 +9,17 @@ import { type Answer, proposeCriteria, readAnswer } from './answer.ts'
 import { assessCriterion, describeCriterion } from './assess.ts'
 import { findCaps } from './caps.ts'
 import { type Claim, countedRecords } from './claims.ts'
-import { readFacts, type TraceFacts } from './context.ts'
+import { adoptedPath, readFacts, type TraceFacts } from './context.ts'
 import { Rejection } from './findings.ts'
 import { bucketOf, countBuckets, decideGate } from './gate.ts'
-import { carryClaim, JUDGEMENTS_FILE, type JudgingRun, keepJudgements, readJudgingRun } from './judgements.ts'
+import {
+  carryClaim,
+  JUDGEMENTS_FILE,
+  type JudgingRun,
+  keepJudgements,
+  parseJudgements,
+  readJudgingRun,
+} from './judgements.ts'
 import { writeMatrix } from './matrix.ts'
 import { suggestCommands } from './next-commands.ts'
 import { levelsOf, readTraceRequest, type TraceRequest } from './request.ts'
@@ -65,8 +72,8 @@ async function judgeTrace(evidence: Evidence, survey: Survey, facts: TraceFacts)
 
   const buckets = countBuckets(rows, isCovered)
   const { trustDeclared } = request
-  const caps = findCaps({ criteria: rows, live, isInferred, trustDeclared, unreadable: survey.unreadable })
-  const gate = isEligible ? decideGate(buckets, caps) : null
+
+  const gate = isEligible ? decideGate(buckets, findCaps(survey, rows, live)) : null
   const waivers = await readWaivers(evidence, request, criteria, gate?.status ?? null)
   const helpers = new Set<string>()
   for (const file of new Set(rows.flatMap(({ tests }) => tests.map(({ file }) => file)))) {
@@ -98,11 +105,12 @@ async function judgeTrace(evidence: Evidence, survey: Survey, facts: TraceFacts)
   const names = reportNames(request.scope.key)
   const report = { verdict, request, evidence, live, waivers }
   const { summary, decision } = writeSummaries(report)
+  const kept = new Map([...(facts.adoptsCarried ? carried : []), ...(answer?.claims ?? [])])
   const outputs = {
     [names.matrix]: writeMatrix(report),
     [names.summary]: summary,
     ...(decision && { [names.gate]: decision }),
-    ...(answer && { [JUDGEMENTS_FILE]: formatJson(await keepJudgements(survey, answer.claims)) }),
+    ...(answer && { [JUDGEMENTS_FILE]: formatJson(await keepJudgements(survey, kept)) }),
   }
   // With no gate, an earlier decision is taken down.
   const publishes = Object.values(names).map((name) => ({
@@ -116,14 +124,20 @@ const isCovered = (row: TracedCriterion) => row.coverage === 'FULL'
 
 /** The criteria to trace, and the judgements of earlier runs that still hold for them. */
 async function gatherCarried(
-  { objects, uses }: Evidence,
+  { objects, uses, context }: Evidence,
   survey: Survey,
   facts: TraceFacts,
   answer: Answer | undefined,
 ) {
   const runs = new Map<Hash, JudgingRun | undefined>()
   const runOf = (id: Hash) => {
-    if (!runs.has(id)) runs.set(id, uses.some(({ hash }) => hash === id) ? readJudgingRun(objects, id) : undefined)
+    if (!runs.has(id)) {
+      const isLinked = uses.some(({ hash }) => hash === id)
+      runs.set(
+        id,
+        isLinked ? readJudgingRun(objects, id) : parseJudgements(id, readTreeFile(objects, context, adoptedPath(id))),
+      )
+    }
     return runs.get(id)
   }
   let { criteria } = survey

@@ -27,6 +27,8 @@ const KeptJudgementSchema = v.object({
   /** A gap may be closed by any test, so it holds only while no test changes. */
   isGap: v.boolean(),
   weighedLive: v.array(v.string()),
+  /** Where it was made, if it was adopted from an earlier run. */
+  origin: v.nullable(v.object({ run: v.string(), agent: v.string(), model: v.nullable(v.string()) })),
 })
 type KeptJudgement = v.InferOutput<typeof KeptJudgementSchema>
 
@@ -44,20 +46,25 @@ const JudgementsSchema = v.object({
 })
 export type Judgements = v.InferOutput<typeof JudgementsSchema>
 
-/** The judgements that were made in one earlier run. */
+/** The judgements that one earlier run keeps. */
 export interface JudgingRun extends Omit<Judgements, 'judgements'> {
   id: Hash
-  key: string
-  input: Link
   byKey: Map<string, KeptJudgement>
 }
 
-export function readJudgingRun(objects: ObjectReader, id: Hash): JudgingRun | undefined {
+/** With the scope and the tree that they were made for. */
+export type PlacedJudgingRun = JudgingRun & { key: string; input: Link }
+
+export function readJudgingRun(objects: ObjectReader, id: Hash): PlacedJudgingRun | undefined {
   const { output, input, key } = readRun(objects, id)
-  const bytes = readTreeFile(objects, output, JUDGEMENTS_FILE)
+  const run = parseJudgements(id, readTreeFile(objects, output, JUDGEMENTS_FILE))
+  return run && { ...run, key, input }
+}
+
+export function parseJudgements(id: Hash, bytes: Uint8Array | undefined): JudgingRun | undefined {
   if (!bytes) return undefined
   const { judgements, ...made } = parseJson(JudgementsSchema, bytes, JUDGEMENTS_FILE)
-  return { ...made, id, key, input, byKey: new Map(judgements.map((each) => [each.key, each])) }
+  return { ...made, id, byKey: new Map(judgements.map((each) => [each.key, each])) }
 }
 
 /**
@@ -71,7 +78,7 @@ export function judgementKey({ path, story, hash }: Pick<Criterion, 'path' | 'st
 export async function keepJudgements(survey: Survey, claims: Map<Criterion, Claim>): Promise<Judgements> {
   const { request, inventory } = survey
   const judgements: KeptJudgement[] = []
-  for (const [criterion, { coverage, rationale, priority, tests, weighedLive }] of claims) {
+  for (const [criterion, { coverage, rationale, priority, tests, weighedLive, judgedBy }] of claims) {
     const isGap = coverage !== 'FULL' || tests.length === 0 || !tests.every((test) => isUsable(survey, test))
     const files = new Map<string, string>()
     for (const { file } of [...tests, ...(isGap ? labelledTests(survey, criterion) : [])]) {
@@ -83,6 +90,7 @@ export async function keepJudgements(survey: Survey, claims: Map<Criterion, Clai
       ...{ key: judgementKey(criterion), coverage, rationale, priority },
       tests: tests.map(({ file, title, line, level }) => ({ file, title, line, level })),
       ...{ files: [...files], isGap, weighedLive },
+      origin: judgedBy?.run ? { ...judgedBy, run: judgedBy.run } : null,
     })
   }
   return {
@@ -104,16 +112,16 @@ export async function findStanding(
   objects: ObjectReader,
   survey: Survey,
   criterion: Criterion,
-  runs: JudgingRun[],
+  runs: PlacedJudgingRun[],
 ): Promise<JudgingRun | undefined> {
   const key = judgementKey(criterion)
-  const newer: JudgingRun[] = []
+  const newer: PlacedJudgingRun[] = []
   for (const run of runs) {
     const kept = run.byKey.get(key)
     if (!kept) continue
     if (kept.files.every(([path, hash]) => survey.inventory.hashOf(path) === hash)) {
       // A later agent that saw these same files and answered otherwise has overruled it, even if that answer has lapsed.
-      const saw = ({ input }: JudgingRun) =>
+      const saw = ({ input }: PlacedJudgingRun) =>
         kept.files.every(([path, hash]) => findEntry(objects, input, path)?.link?.hash === hash)
       const isOverruled = newer.some((later) => saw(later) && (kept.isGap || later.byKey.get(key)?.isGap))
       return !isOverruled && (await carryClaim(survey, criterion, run)) ? run : undefined
@@ -152,7 +160,7 @@ export async function carryClaim(survey: Survey, criterion: Criterion, run: Judg
     tests,
     priority,
     weighedLive,
-    judgedBy: { run: run.id, agent: run.agent, model: run.model },
+    judgedBy: kept.origin ?? { run: run.id, agent: run.agent, model: run.model },
   }
 }
 

@@ -17,7 +17,7 @@ export interface MappedClaims {
   problems: Problem[]
 }
 
-type Setting = Pick<Survey, 'request' | 'criteria' | 'rankOf' | 'inventory' | 'live'> & { everyCriterion: Criterion[] }
+type Setting = Pick<Survey, 'request' | 'criteria' | 'rankOf' | 'inventory' | 'live' | 'documents'>
 
 /** Checks a person's mapping file as strictly as an agent's answer, except that it may leave criteria out. */
 export async function readMappingFile(frozen: Frozen, setting: Setting): Promise<MappedClaims> {
@@ -30,7 +30,7 @@ export async function readMappingFile(frozen: Frozen, setting: Setting): Promise
     file,
   ).criteria
   const inScope = new Set(setting.criteria)
-  const named = indexEveryName(setting.everyCriterion)
+  const named = indexEveryName(setting.documents.flatMap(({ criteria }) => criteria))
   const live = countedRecords(setting.live)
   const findings: Finding[] = []
   const refuse = (message: string) => findings.push({ code: 'MAPPING_REFUSED', message })

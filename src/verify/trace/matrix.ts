@@ -1,3 +1,4 @@
+import { STEPS } from '../external-reports/shapes.ts'
 import { code, markdownTable, plain, yamlValue } from './markdown.ts'
 import { coverageSection, gateSection, notLinkedSection, storySection } from './overview.ts'
 import { oracleOf, type Report } from './summary.ts'
@@ -14,14 +15,6 @@ import {
   titleOf,
 } from './wording.ts'
 
-/** Other readers of a matrix take it as finished only if it lists these. */
-const STEPS = [
-  'step-01-load-context',
-  'step-02-discover-tests',
-  'step-03-map-criteria',
-  'step-04-analyze-gaps',
-  'step-05-gate-decision',
-]
 const MAX_LISTED = 100
 
 /** The traceability matrix: the gate first, then each criterion beside its tests. */

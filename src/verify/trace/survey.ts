@@ -1,12 +1,7 @@
-import { TeaError } from '../../errors.ts'
 import { sha256 } from '../../store/link.ts'
-import { isWithin } from '../../store/names.ts'
 import { readTreeFile } from '../../store/tree.ts'
-import { discoverRequirements, selectFromProject } from '../criteria/discover.ts'
-import { loadDocument } from '../criteria/document.ts'
 import { normaliseId, qualifyId } from '../criteria/ids.ts'
-import type { Criterion, Priority, RequirementDocument } from '../criteria/model.ts'
-import { selectCriteria } from '../criteria/select.ts'
+import type { Criterion, Priority } from '../criteria/model.ts'
 import { findNfrAssessment, readDesignPriorities } from '../criteria/test-design.ts'
 import type { Evidence } from '../judge.ts'
 import { linkTests } from '../links/link-tests.ts'
@@ -14,8 +9,8 @@ import { judgeLiveResults, type LiveEvidence } from '../live/live-results.ts'
 import { type Inventory, takeInventory } from '../tests/inventory.ts'
 import { type MappedClaims, readMappingFile } from './mapping-file.ts'
 import { levelsOf, type TraceRequest, targetOf } from './request.ts'
+import { findScopeCriteria, type ScopeCriteria } from './scope-criteria.ts'
 import type { Problem, TracedCriterion } from './verdict.ts'
-import { reportFolder } from './vocabulary.ts'
 
 export type Frozen = Pick<Evidence, 'objects' | 'input' | 'memo' | 'revision'>
 
@@ -25,11 +20,8 @@ export interface Ranking {
 }
 
 /** All that the frozen tree says about a scope, before any agent is asked. */
-export interface Survey {
+export interface Survey extends ScopeCriteria {
   request: TraceRequest
-  /** Empty if none is written down. `noCriteria` then says where they were looked for. */
-  criteria: Criterion[]
-  noCriteria: TeaError | null
   rankOf(criterion: Criterion): Ranking
   inventory: Inventory
   links: ReturnType<typeof linkTests>['byCriterion']
@@ -41,13 +33,13 @@ export interface Survey {
   liveFor(criteria: Criterion[]): LiveEvidence
   testDesigns: string[]
   nfr: string | null
-  unreadable: string[]
   problems: Problem[]
 }
 
 export async function surveyScope(frozen: Frozen, request: TraceRequest, isDirty: boolean): Promise<Survey> {
   const { artifactRoot } = request
-  const { criteria, noCriteria, documents, everyCriterion, unreadable } = await findCriteria(frozen, request)
+  const scoped = await findScopeCriteria(frozen, request)
+  const { criteria, documents, unreadable } = scoped
   const target = targetOf(request)
   const design = await readDesignPriorities(frozen, artifactRoot, target, criteria)
   const inventory = await takeInventory({ ...frozen, testDirs: request.testDirs })
@@ -70,7 +62,7 @@ export async function surveyScope(frozen: Frozen, request: TraceRequest, isDirty
     return set ? { priority: set, prioritySource: 'configuration' } : { priority: 'P1', prioritySource: 'assumed' }
   }
 
-  const mapped = await readMappingFile(frozen, { request, criteria, everyCriterion, rankOf, inventory, live })
+  const mapped = await readMappingFile(frozen, { request, criteria, documents, rankOf, inventory, live })
   const used = new Set(criteria.map(({ path }) => path))
   const problem = (code: string, file: string, message: string, line: number | null = null) => ({
     code,
@@ -80,11 +72,11 @@ export async function surveyScope(frozen: Frozen, request: TraceRequest, isDirty
   })
   let testsHash: string | undefined
   return {
-    ...{ request, criteria, noCriteria, rankOf, inventory, links, mapped, live, liveFor },
+    ...scoped,
+    ...{ request, rankOf, inventory, links, mapped, live, liveFor },
     testsHash: () => (testsHash ??= hashTests(inventory)),
     testDesigns: design.files,
     nfr: findNfrAssessment(frozen, artifactRoot, target, criteria),
-    unreadable: unreadable.map(({ path }) => path),
     problems: [
       ...unreadable.map(({ path, reason }) => problem('UNREADABLE_DOCUMENT', path, reason)),
       ...documents
@@ -117,49 +109,6 @@ export async function surveyScope(frozen: Frozen, request: TraceRequest, isDirty
           ]
         : []),
     ],
-  }
-}
-
-async function findCriteria(frozen: Frozen, { scope, targetId, gateType, sourceDir, artifactRoot }: TraceRequest) {
-  // Whose label a test carries depends on every document of the project, not only on the target.
-  const discovery = await discoverRequirements(frozen, { exclude: [reportFolder(artifactRoot)] })
-  let documents: RequirementDocument[] = discovery.documents
-  let select: () => Criterion[]
-  if (scope.document !== null) {
-    const target = await loadDocument(frozen, scope.document)
-    documents = [target, ...documents.filter(({ path }) => path !== target.path)]
-    select = () => selectCriteria(target, targetId ?? undefined, gateType ?? undefined)
-  } else {
-    select = () => {
-      const all = targetId === null ? discovery.criteria : selectFromProject(discovery, targetId, gateType ?? undefined)
-      const below = all.filter(({ path }) => isWithin(path, sourceDir))
-      if (all.length > 0) return below.length > 0 ? below : all
-      const [unread] = discovery.unreadable
-      if (unread) {
-        throw new TeaError(
-          'UNREADABLE_DOCUMENT',
-          `No acceptance criteria were found, and ${unread.path} cannot be read: ${unread.reason}`,
-          {
-            hint: 'Correct that file, or name another with --target.',
-            file: unread.path,
-          },
-        )
-      }
-      throw new TeaError('NO_CRITERIA', 'No acceptance criteria were found in the project.', {
-        hint: 'Name a story with --target, or choose an agent, which can propose criteria from the source.',
-      })
-    }
-  }
-  const found = {
-    documents,
-    everyCriterion: documents.flatMap(({ criteria }) => criteria),
-    unreadable: scope.document === null ? discovery.unreadable : [],
-  }
-  try {
-    return { ...found, criteria: select(), noCriteria: null }
-  } catch (error) {
-    if (error instanceof TeaError && error.code === 'NO_CRITERIA') return { ...found, criteria: [], noCriteria: error }
-    throw error
   }
 }
 

@@ -12,7 +12,7 @@ import type { Transaction } from '../../store/transaction.ts'
 import { findEntry, isFileEntry } from '../../store/tree.ts'
 import { planningInputPaths } from '../../verify/criteria/test-design.ts'
 import type { TraceRequest } from '../../verify/trace/request.ts'
-import { documentsIn, findIgnoredFolders } from './ignored-documents.ts'
+import { documentsIn, findIgnoredFolders, testDesignsIn } from './ignored-documents.ts'
 import type { Settings, TraceOptions } from './options.ts'
 import { checkDestinations, identifyScope } from './scope.ts'
 
@@ -46,6 +46,8 @@ export async function freezeTrace(
     ...configuration.files,
     ...(loaded?.files ?? []),
     ...planningInputPaths(artifactRoot, target, epics),
+    // Which epics a project has is known only once it is frozen.
+    ...(document ? [] : testDesignsIn(project, artifactRoot)),
   ]
   checkDestinations(project, artifactRoot, target.runKey, [...files, ...junit])
 

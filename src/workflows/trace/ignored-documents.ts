@@ -3,7 +3,7 @@ import { isFolder } from '../../store/disk.ts'
 import { runGit } from '../../store/git.ts'
 import { childPath } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
-import { isRequirementsName } from './file-kinds.ts'
+import { isRequirementsName, isTestDesign } from './file-kinds.ts'
 
 const PLANNING_FOLDERS = ['_bmad-output/planning-artifacts', '_bmad-output/implementation-artifacts']
 
@@ -35,4 +35,13 @@ export function documentsIn(project: Project, folders: string[]): string[] {
       return isSubfolder ? documentsIn(project, [path]) : isRequirementsName(name) ? [path] : []
     })
   })
+}
+
+export function testDesignsIn(project: Project, artifactRoot: string): string[] {
+  const { disk } = project.store.host
+  return [artifactRoot, childPath(artifactRoot, 'test-design')]
+    .filter((folder) => isFolder(disk.lstat(`${project.root}/${folder}`)))
+    .flatMap((folder) => disk.list(`${project.root}/${folder}`).map((name) => childPath(folder, name)))
+    .filter(isTestDesign)
+    .sort()
 }

@@ -1,19 +1,25 @@
 import type { OpenRun } from '../../run/lifecycle.ts'
 import { openMemo } from '../../run/memo.ts'
 import type { Hash } from '../../store/link.ts'
+import { readRun } from '../../store/manifest.ts'
 import { ObjectError } from '../../store/objects.ts'
 import { isRevoked } from '../../store/publication.ts'
+import { findEntry } from '../../store/tree.ts'
 import type { Criterion } from '../../verify/criteria/model.ts'
 import { proposeCriteria } from '../../verify/trace/answer.ts'
-import type { TraceFacts } from '../../verify/trace/context.ts'
+import { adoptedPath, type TraceFacts } from '../../verify/trace/context.ts'
 import {
   findStanding,
   isSameTerms,
-  type JudgingRun,
+  JUDGEMENTS_FILE,
   judgementKey,
+  type PlacedJudgingRun,
   readJudgingRun,
 } from '../../verify/trace/judgements.ts'
 import type { Survey } from '../../verify/trace/survey.ts'
+
+/** How many runs deep one trace may keep others alive. */
+export const MAX_CHAIN_LENGTH = 6
 
 export interface Plan extends Pick<TraceFacts, 'carried' | 'proposedBy'> {
   /** The criteria that have neither an entry in the mapping file nor a judgement that still holds. */
@@ -35,9 +41,32 @@ export async function planJudging(run: OpenRun, survey: Survey): Promise<Plan> {
   return plan.open.length === 0 ? { ...plan, proposedBy: newest.id } : nothingCarried
 }
 
-async function carry(run: OpenRun, survey: Survey, criteria: Criterion[], runs: JudgingRun[]): Promise<Plan> {
+/**
+ * Keeps the carried judgements within reach of a replay, by linking the runs that hold them: never a run that merely
+ * carried one. Since those runs link others in turn, a run in which an agent judges cuts a long chain by adopting the
+ * judgements instead. Returns whether it did.
+ */
+export function linkCarried(run: OpenRun, { carried, agent }: Pick<TraceFacts, 'carried' | 'agent'>): boolean {
+  const { objects } = run.transaction
+  const origins = [...new Set(carried.map((each) => each.run))]
+  const lengths = new Map<Hash, number>()
+  const lengthOf = (id: Hash): number => {
+    const length = lengths.get(id) ?? 1 + Math.max(0, ...readRun(objects, id).uses.map(({ hash }) => lengthOf(hash)))
+    lengths.set(id, length)
+    return length
+  }
+  const adopts = agent !== null && origins.some((id) => lengthOf(id) >= MAX_CHAIN_LENGTH)
+  for (const id of origins) {
+    const judgements = adopts && findEntry(objects, readRun(objects, id).output, JUDGEMENTS_FILE)
+    if (judgements) run.addContext(adoptedPath(id), judgements)
+    else run.use(id)
+  }
+  return adopts
+}
+
+async function carry(run: OpenRun, survey: Survey, criteria: Criterion[], runs: PlacedJudgingRun[]): Promise<Plan> {
   const plan: Plan = { open: [], carried: [], proposedBy: null }
-  const byKey = new Map<string, JudgingRun[]>()
+  const byKey = new Map<string, PlacedJudgingRun[]>()
   for (const each of runs) {
     for (const key of each.byKey.keys()) byKey.get(key)?.push(each) ?? byKey.set(key, [each])
   }
@@ -51,18 +80,20 @@ async function carry(run: OpenRun, survey: Survey, criteria: Criterion[], runs: 
 }
 
 /** The runs in which an agent judged criteria of this scope's documents, newest first. */
-async function findJudgingRuns({ project }: OpenRun, survey: Survey): Promise<JudgingRun[]> {
+async function findJudgingRuns({ project }: OpenRun, survey: Survey): Promise<PlacedJudgingRun[]> {
   const { state } = project.store
   const documents = new Set(survey.criteria.length > 0 ? survey.criteria.map(({ path }) => path) : [''])
   const read = (id: Hash) => readJudgingRun(state.objects, id)
   const { memo, save } = openMemo(project.store, 'trace-judged')
-  const runs: JudgingRun[] = []
+  const runs: PlacedJudgingRun[] = []
   for (const { run, kind, status, origin } of state.history()) {
     if (kind !== 'trace' || status !== 'completed' || origin === 'imported') continue
     try {
       const judged = await memo(run.hash, () => read(run.hash)?.documents ?? [])
       const found = judged.some((path) => documents.has(path)) && !isRevoked(project, run.hash) && read(run.hash)
-      if (found && isSameTerms(survey, found)) runs.push(found)
+      if (!found || !isSameTerms(survey, found)) continue
+      for (const [key, { origin }] of found.byKey) if (origin && isRevoked(project, origin.run)) found.byKey.delete(key)
+      runs.push(found)
     } catch (error) {
       // What was purged on purpose is asked again. Damage is not passed over, since it could hide a newer refusal.
       if (!(error instanceof ObjectError && error.state === 'purged')) throw error

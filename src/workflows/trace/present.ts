@@ -14,7 +14,7 @@ import type { Test } from '../../verify/tests/model.ts'
 import { judgementKey } from '../../verify/trace/judgements.ts'
 import type { TraceRequest } from '../../verify/trace/request.ts'
 import { reportFolder } from '../../verify/trace/vocabulary.ts'
-import { documentsIn } from './ignored-documents.ts'
+import { documentsIn, testDesignsIn } from './ignored-documents.ts'
 
 /** The project as it is now, read without writing anything. */
 export interface Present {
@@ -37,7 +37,11 @@ export async function readPresent(project: Project, requests: TraceRequest[]): P
   const scratch = new Scratch(store.objects)
   const files = new Map<Hash, { path: string; sizeBytes: number }>()
   const { tree } = await freezeProject(project, scratch, {
-    declared: [...all('declared'), ...documentsIn(project, all('ignoredFolders'))],
+    declared: [
+      ...all('declared'),
+      ...documentsIn(project, all('ignoredFolders')),
+      ...[...new Set(requests.map(({ artifactRoot }) => artifactRoot))].flatMap((root) => testDesignsIn(project, root)),
+    ],
     onFile: (path, entry) => isFileEntry(entry) && files.set(entry.link.hash, { path, sizeBytes: entry.sizeBytes }),
   })
   // A scratch keeps no content, so files are read where they lie.

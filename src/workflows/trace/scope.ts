@@ -29,6 +29,12 @@ export async function identifyScope(
   let document: RequirementDocument | undefined
   if (path !== null) {
     const bytes = readFile(project.store.host.disk, `${project.root}/${path}`)
+    if (bytes.toString().trim() === '') {
+      throw new TeaError('BLANK_TARGET', `The target ${path} is blank.`, {
+        hint: 'Write its criteria, or name another file.',
+        file: path,
+      })
+    }
     const { memo, save } = openMemo(project.store, 'trace-target')
     document = await memo(`${path}:${sha256(bytes)}`, () => readDocument(path, bytes))
     save()

@@ -10,7 +10,7 @@ import { diffTrees, type FileDifference } from '../../store/tree-diff.ts'
 import { judgementKey } from '../../verify/trace/judgements.ts'
 import { readTraceRequest, type TraceRequest } from '../../verify/trace/request.ts'
 import { readTraceVerdict, type TracedCriterion, type TraceVerdict } from '../../verify/trace/verdict.ts'
-import { isCode, isRunnerConfiguration, mayHoldTests } from './file-kinds.ts'
+import { isCode, isRunnerConfiguration, isTestDesign, mayHoldTests } from './file-kinds.ts'
 import { type Links, type Present, readPresent } from './present.ts'
 
 /** Why each of these verdicts no longer describes the project. Nothing is written. */
@@ -81,6 +81,7 @@ async function describeChanges(
   const roleOf = (path: string) => {
     if (roles.has(path)) return roles.get(path)
     if (tests.length > 0 && isRunnerConfiguration(path)) return 'test configuration'
+    if (request.scope.document === null && isWithin(path, request.artifactRoot) && isTestDesign(path)) return 'input'
     if (hasOpenGap && isTestFile(path)) return 'test'
     return restsOnCode && isCode(path) ? 'source' : undefined
   }

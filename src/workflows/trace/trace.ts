@@ -21,7 +21,7 @@ import { reportFolder, reportNames } from '../../verify/trace/vocabulary.ts'
 import { type FrozenTrace, freezeTrace } from './freeze.ts'
 import { hasUncommittedChanges } from './guard.ts'
 import { resolveSettings, type Settings, type TraceOptions } from './options.ts'
-import { planJudging } from './plan.ts'
+import { linkCarried, planJudging } from './plan.ts'
 import { assertKeyIsOwn } from './scope.ts'
 import { gatherResults } from './test-results.ts'
 
@@ -134,7 +134,7 @@ async function work(
   const { open: unjudged, carried, proposedBy } = await planJudging(open, survey)
   const mustPropose = survey.noCriteria !== null && proposedBy === null
   if (mustPropose && !instructions) throw survey.noCriteria
-  const facts: TraceFacts = { isDirty, asked: [], carried, proposedBy, results, agent: null }
+  const facts: TraceFacts = { isDirty, asked: [], carried, adoptsCarried: false, proposedBy, results, agent: null }
 
   let prompt = ''
   if (instructions && (unjudged.length > 0 || mustPropose || agent.name === 'none')) {
@@ -146,8 +146,7 @@ async function work(
     if (agent.name === 'none') prompt = await showPrompt(open, asking)
     else facts.agent = await askAgent(open, asking, { agent, freezing: frozen.freezing, onAttempt: options.onAttempt })
   }
-  // Only the run in which a judgement was made is linked, never one that merely carried it.
-  for (const { run } of carried) open.use(run)
+  facts.adoptsCarried = linkCarried(open, facts)
   open.addContext(FACTS_FILE, formatJson(facts))
   const { ending, ...judgement } = await open.judge(traceJudge(survey))
   const evidence = openEvidence()

@@ -253,6 +253,9 @@ test("holds an external skill's three reports to the same judge", async (t) => {
   assert.deepEqual([gateOf(result)[0], result.verdict.criteria[0].basis], ['PASS', 'judged'])
   for (const fact of [`{run_key} = "${KEY}"`, '{tea-knowledge}', 'oracleLedger'])
     assert.ok(honest.calls()[0].prompt.includes(fact), fact)
+  writeFiles(root, { 'tests/b.test.js': `${LABELLED['tests/b.test.js']}// edited\n` })
+  assert.equal(gateOf(await traceIn(root, { ...honest.options, skillRoot }))[0], 'PASS')
+  assert.deepEqual(honest.asked()[1], ['AC-2'])
 })
 
 test('a planted key appears nowhere in the store, the evidence folder or the reports', async () => {

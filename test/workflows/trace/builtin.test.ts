@@ -88,6 +88,7 @@ test('takes a priority from the document, the test design, configuration or an a
     ['P0 document', 'P2 test-design', 'P3 configuration', 'P1 assumed'],
   )
   assert.match(verdict.inputs.nfr, /nfr-assessment-system/)
+  assert.equal((await traceIn(root, { target: undefined })).verdict.criteria[1].prioritySource, 'test-design')
 })
 
 test('writes reports that a reader of these formats accepts, with no absolute path and no live markup', async () => {
@@ -365,6 +366,7 @@ test('refuses bad input by name, and records and publishes nothing', async () =>
   fs.linkSync(join(root, STORY), join(root, `linked/trace/traceability-matrix-${KEY}.md`))
   const cases = [
     [{ target: 'docs/empty.md' }, /criteria/],
+    [{ target: 'file.txt', agent: 'none' }, /blank|empty/],
     [{ target: 'docs/gone.md' }, /does not exist/],
     [{ target: 'docs' }, /not a regular file/],
     [{ target: 'link/story.md' }, /outside the project/],
@@ -451,4 +453,17 @@ test('traces of one scope at once leave one whole set of reports', async () => {
   const times = Object.values(reportsIn(root)).map((text) => /\d{4}-\d\d-\d\dT[\d:.]+Z/.exec(text)[0])
   const gates = Object.values(reportsIn(root)).map((text) => /(?:DECISION|"gate_status"): "?(\w+)/.exec(text)[1])
   assert.deepEqual([times.length, new Set(times).size, new Set(gates).size], [3, 1, 1])
+})
+
+test('a story with no criteria, or one that cannot be read, leaves no PASS in a scope that holds it', async () => {
+  const root = tempFolder({
+    'docs/epics.md': `${EPICS}\n## Epic 2: Fines\n\n### Story 2.1: Charge\n\nTo be written.\n`,
+    'tests/a.test.js': testFile('Story 1.2 AC1 borrows', 'Story 1.3 AC1 returns'),
+  })
+  const gateFor = async (options) => gateOf(await traceIn(root, { ...trusted, target: undefined, ...options }))
+  assert.deepEqual(await gateFor({}), ['CONCERNS', 'empty-stories'])
+  assert.deepEqual(await gateFor({ target: 'docs/epics.md' }), ['CONCERNS', 'empty-stories'])
+  assert.deepEqual(await gateFor({ target: 'docs/epics.md', targetId: '1' }), ['PASS', 'thresholds-met'])
+  writeFiles(root, { 'docs/epics.md': EPICS, 'docs/stories/1-4.md': Buffer.from('\ufeff# Story 1.4', 'utf16le') })
+  assert.deepEqual(await gateFor({}), ['CONCERNS', 'unread-requirements'])
 })

@@ -3,6 +3,7 @@ import test from 'node:test'
 import { publishedRuns, rollback } from '../../../src/store/publication.ts'
 import { transact } from '../../../src/store/transaction.ts'
 import { explainCriterion } from '../../../src/workflows/trace/history.ts'
+import { MAX_CHAIN_LENGTH } from '../../../src/workflows/trace/plan.ts'
 import { findStaleness } from '../../../src/workflows/trace/staleness.ts'
 import { tempFolder, writeFiles } from '../../support/project.ts'
 import {
@@ -181,4 +182,32 @@ test('a verdict goes stale when a new story makes its labels ambiguous', async (
   await traceIn(root)
   writeFiles(root, { 'docs/4-3.md': story(['AC-1: More'], 'Story 4.3: More') })
   assert.equal((await staleness(root))[0], 'the link of AC-1 changed: tests/a.test.js')
+})
+
+test('the chain of linked runs stays short however often the agent is asked', async () => {
+  const root = tempFolder(UNLABELLED)
+  const { options, asked } = agent(HONEST)
+  const runs = [await traceIn(root, options)]
+  for (let edit = 1; edit <= MAX_CHAIN_LENGTH + 1; edit++) {
+    const path = `tests/${'ab'[edit % 2]}.test.js`
+    writeFiles(root, { [path]: `${UNLABELLED[path]}// ${edit}\n` })
+    runs.push(await traceIn(root, options))
+  }
+  assert.deepEqual(
+    runs.map(({ run }) => run.uses.length),
+    [0, 1, 1, 1, 1, 1, 0, 1],
+  )
+  assert.ok(
+    asked()
+      .slice(1)
+      .every((ids) => ids.length === 1),
+  )
+  assert.deepEqual(origins(runs[6]), [null, runs[5].run.id])
+  writeFiles(root, { 'tests/b.test.js': `${UNLABELLED['tests/b.test.js']}// 5\n` })
+  await withProject(root, (project) => rollback(project))
+  const adopted = await traceIn(root)
+  assert.deepEqual(
+    [origins(adopted), adopted.run.uses.map(({ hash }) => hash)],
+    [[runs[6].run.id, runs[5].run.id], [runs[6].run.id]],
+  )
 })
