@@ -52,7 +52,7 @@ export default storeCommand({
       const ending = plan.forgotten.length === 0 ? 'Nothing to forget.' : `Would forget ${counts(plan)}.`
       return { data: dataOf(plan, dryRun), text: () => [...describe(plan), ending].join('\n') }
     }
-    terminal.warn(describe(plan).join('\n'))
+    terminal[flags.json ? 'warn' : 'print'](describe(plan).join('\n'))
     if (!flags.yes) await terminal.confirm(`Forget ${counts(plan)}?`)
     const done = await applyForget(store, plan)
     return { data: dataOf(done, dryRun), text: () => `Forgot ${counts(done)}. Run \`tea gc\` to free the space.` }

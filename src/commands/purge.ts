@@ -43,7 +43,7 @@ export default storeCommand({
     const plan = await planPurge(project, hashes, withheld)
     if (dryRun) return { data: { dryRun, ...plan }, text: () => [...describe(plan), ...stillHeld(plan)].join('\n') }
 
-    terminal.warn(describe(plan).join('\n'))
+    terminal[flags.json ? 'warn' : 'print'](describe(plan).join('\n'))
     if (!flags.yes) await terminal.confirm('Destroy these bytes for good?')
     const result = await applyPurge(project, plan, { who: await whoIs(project), reason })
     const unreached = result.unreached.map((file) => ({

@@ -14,9 +14,8 @@ export function foldStart(number: number): number {
 
 /** Undefined if the entries are too large to be read back as one node. */
 export function encodeFold(entries: Buffer[]): Buffer | undefined {
-  const plain = encodeNode(entries)
-  if (plain.length > MAX_NODE_BYTES) return undefined
-  return withChecksum(brotliCompressSync(plain, { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } }))
+  if (entries.reduce((sum, { length }) => sum + length, 0) > MAX_NODE_BYTES / 2) return undefined
+  return withChecksum(brotliCompressSync(encodeNode(entries), { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } }))
 }
 
 /** Undefined if the fold is damaged. */

@@ -18,7 +18,10 @@ const decoder = new Decoder({ useRecords: false, mapsAsObjects: false })
 
 /** Encodes canonical DAG-CBOR. The result is a view into a shared buffer, which later calls do not overwrite. */
 export function encodeNode(value: NodeValue): Uint8Array {
-  return encoder.encode(toCbor(value))
+  const bytes = encoder.encode(toCbor(value))
+  // Nothing may be written that could not be read again. A shorter node cannot have too many bytes or values.
+  if (bytes.length > MAX_NODE_VALUES) assertBounded(bytes)
+  return bytes
 }
 
 export function decodeNode(bytes: Uint8Array): NodeValue {

@@ -5,6 +5,7 @@ import {
   createFile,
   listIfPresent,
   randomName,
+  readAt,
   readFileIfPresent,
   replaceFile,
   withFile,
@@ -181,8 +182,14 @@ export class OperationLog {
 
   /** A copy of a recent entry. It is written only once that entry is durable, so it also shows a log that was cut. */
   #hint(): LogEntry | undefined {
-    const bytes = bestEffort(() => readFileIfPresent(this.#host.disk, `${this.folder}/hint`))
-    return bytes && bytes.length > 4 ? decodeEntry(bytes.subarray(4, 4 + bytes.readUInt32BE(0))) : undefined
+    const { disk } = this.#host
+    // The file never shrinks, so only the part that is in use is read.
+    const read = (file: number) => {
+      const length = readAt(disk, file, Buffer.alloc(4), 0)
+      const sizeBytes = length.length === 4 ? Math.min(length.readUInt32BE(0), disk.size(file)) : 0
+      return decodeEntry(readAt(disk, file, Buffer.allocUnsafe(sizeBytes), 4))
+    }
+    return bestEffort(() => withFile(disk, `${this.folder}/hint`, 'read', read))
   }
 }
 

@@ -12,6 +12,7 @@ import { State } from './state.ts'
 import type { Store } from './store.ts'
 
 const NODE_BATCH_BYTES = 512 << 10
+const MAX_BACKOFF_MS = 1000
 
 /** What an operation does besides changing refs and runs. */
 export interface OperationDraft {
@@ -155,6 +156,7 @@ export class Transaction implements ObjectWriter {
   async commit<T>(verb: string, change: (state: State, draft: OperationDraft) => T | Promise<T>): Promise<T> {
     const { store } = this
     for (let tries = 0; ; tries++) {
+      const startedMs = performance.now()
       const head = store.refresh()
       const state = new State(head.entry, () => this.#sources('replaced'), store.log)
       const draft: OperationDraft = { subject: '', packs: [...head.packs], dropsObjects: false }
@@ -180,7 +182,8 @@ export class Transaction implements ObjectWriter {
         for (const action of this.#afterCommit.splice(0)) bestEffort(action)
         return result
       }
-      await sleep(Math.random() * Math.min(2 ** tries, 50))
+      // Every lost try costs a pack and its syncs, so the wait follows how long a try takes on this disk.
+      await sleep(Math.random() * Math.min((performance.now() - startedMs) * 2 ** tries, MAX_BACKOFF_MS))
     }
   }
 

@@ -84,6 +84,7 @@ test('refuses a node that is too deep or claims too many values, before building
   for (const bytes of [nested(65), nested(1e6), Buffer.from('9affffffff', 'hex'), Buffer.alloc((64 << 20) + 1)]) {
     assert.throws(() => decodeNode(bytes), { code: 'LIMIT_EXCEEDED' })
   }
+  assert.throws(() => encodeNode(Buffer.alloc(64 << 20)), { code: 'LIMIT_EXCEEDED' })
 })
 
 test('a second reader finds every run, file and ref, before and after a purge and gc', async () => {

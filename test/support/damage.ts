@@ -21,7 +21,7 @@ export function flip(path, at, bit) {
 
 /** A store of two runs and a tag, with every object of each run, and the packs that those lie in. */
 export async function stageDamage() {
-  const project = await quickProject({ 'src/a.txt': 'alpha '.repeat(40), 'b.txt': 'beta' })
+  const project = await quickProject({ 'src/a.txt': 'alpha '.repeat(40), 'b.txt': 'beta', empty: '' })
   const { root, store } = project
   const first = (await snapshot(project)).run.id
   await setTag(project, 'good', first)

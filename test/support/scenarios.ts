@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { join } from 'node:path'
+import { TeaError } from '../../src/errors.ts'
 import { sha256 } from '../../src/store/link.ts'
 import { publish, rollback } from '../../src/store/publication.ts'
 import { undo } from '../../src/store/undo.ts'
 import { snapshot } from '../../src/workflows/snapshot.ts'
+import { change } from '../../src/workflows/tavo/change.ts'
+import { trace } from '../../src/workflows/trace/trace.ts'
 import { writeFiles } from './project.ts'
 import { seededBytes } from './random.ts'
 import { recordReports } from './runs.ts'
@@ -29,6 +32,7 @@ const publishFirst = (project) => publishReports(project, { 'out/r.md': 'one', '
 const publishSecond = (project, acknowledge?) =>
   publishReports(project, { 'out/r.md': 'two', 'out/gate.json': null, 'more/s.md': 'new' }, 'PASS', acknowledge)
 const takeSnapshot = async (project, acknowledge) => acknowledge((await snapshot(project)).run.id)
+const traceStory = (project) => trace(project, { agent: 'builtin', target: 'docs/1.1.story.md', trustDeclared: true })
 const purgeSecret = (project) => purge(project, SECRET)
 
 /** The commands that faults are injected into. See `stage` in faults.ts. */
@@ -36,6 +40,31 @@ export const SCENARIOS = {
   'first snapshot': { files, act: takeSnapshot },
   'snapshot that merges packs': { files, prepare: (project) => snapshotMany(project, 16), act: takeSnapshot },
   publication: { files, prepare: publishFirst, act: publishSecond },
+  trace: {
+    files: {
+      'docs/1.1.story.md': '# Story 1.1: Loans\n\n## Acceptance Criteria\n\n1. A book can be lent.\n',
+      'tests/loan.test.js': "test('something else', () => { assert.ok(lend()) })\n",
+    },
+    async prepare(project) {
+      await traceStory(project)
+      writeFiles(project.root, { 'tests/loan.test.js': "test('Story 1.1 AC1 lends', () => { assert.ok(lend()) })\n" })
+    },
+    act: async (project, acknowledge) => acknowledge((await traceStory(project)).run.id),
+  },
+  'tavo change': {
+    files,
+    async act(project, acknowledge) {
+      const range = { start: { line: 1, column: 1 }, end: { line: 1, column: 3 } }
+      const operations = [
+        { id: 'a', kind: 'replace-range', file: 'src/a.txt', expectedSha256: sha256('alpha'), range, text: 'AL' },
+        { id: 'b', kind: 'delete-file', file: 'src/b.txt', expectedSha256: sha256('beta') },
+        { id: 'c', kind: 'create-file', file: 'new/deep/c.txt', content: 'new' },
+      ]
+      const { receipt, diagnostics, run } = await change(project, { schemaVersion: 1, operations })
+      if (receipt?.transaction === 'committed') return acknowledge(run.id)
+      throw new TeaError(receipt ? 'NOT_COMMITTED' : 'ROLLBACK_FAILED', JSON.stringify(diagnostics), { hint: '' })
+    },
+  },
   rollback: {
     files,
     prepare: (project) => publishFirst(project).then(() => publishSecond(project)),

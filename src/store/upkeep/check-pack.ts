@@ -21,7 +21,8 @@ export async function checkPack(
 ): Promise<PackCheck> {
   const indexed = pack.index?.all()
   const locations = indexed ?? pack.scan()
-  const intact = new Set<Location>()
+  // An empty object can be read whatever happened to its frame.
+  const intact = new Set(locations.filter(({ hash, sizeBytes }) => sizeBytes === 0 && hash === sha256('')))
   let damagedAt: number | undefined
   let checkedTo = PACK_HEADER.length
   // A write that failed midway can leave frames in which no object lies.

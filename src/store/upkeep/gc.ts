@@ -91,11 +91,15 @@ async function repack(transaction: Transaction, kept: Kept[], onProgress?: (coun
   const copied = { raw: new Set<Hash>(), node: new Set<Hash>() }
   for (const codec of ['raw', 'node'] as const) {
     await transaction.startPack(codec === 'raw' ? FILE_COMPRESSION : NODE_COMPRESSION)
-    const wanted = kept.filter(({ link }) => link.codec === codec)
-    for (const batch of inBatches(wanted)) {
-      await copyInOrder(transaction, objects, batch)
-      for (const { link } of batch) copied[codec].add(link.hash)
-      onProgress?.(copied.raw.size + copied.node.size)
+    // Project files can be healed from the project and the rest cannot, so the two never share a frame.
+    for (const isInput of [false, true]) {
+      const wanted = kept.filter(({ link, path }) => link.codec === codec && path.startsWith('input') === isInput)
+      for (const batch of inBatches(wanted)) {
+        await copyInOrder(transaction, objects, batch)
+        for (const { link } of batch) copied[codec].add(link.hash)
+        onProgress?.(copied.raw.size + copied.node.size)
+      }
+      transaction.endFrame()
     }
   }
   await transaction.startPack()

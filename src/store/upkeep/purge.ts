@@ -5,6 +5,7 @@ import { type Hash, Link, sha256, shortId } from '../link.ts'
 import { ObjectReader } from '../objects.ts'
 import { FrameCache, Pack } from '../pack.ts'
 import type { Project } from '../project.ts'
+import { maskSecretShapes } from '../secret-shapes.ts'
 import type { State } from '../state.ts'
 import type { Store } from '../store.ts'
 import { transact } from '../transaction.ts'
@@ -67,7 +68,12 @@ export async function applyPurge(
   const { store } = project
   const { disk } = store.host
   const targets = new Set(plan.objects.map(({ object }) => object))
-  const tombstone = { ...record, time: record.time ?? store.host.now().toISOString() }
+  // A tombstone cannot itself be purged.
+  const tombstone = {
+    ...record,
+    reason: maskSecretShapes(record.reason),
+    time: record.time ?? store.host.now().toISOString(),
+  }
   const state = store.refresh()
   assertNotPending(state, targets, plan.withheld)
   const isRecorded = [...targets].every((hash) => state.objects.isPurged(hash))

@@ -56,6 +56,15 @@ test('fsck names the runs and paths of a damaged file, and repair heals it from 
   assert.match(tea(project.root, ['fsck', '--repair']).stdout, /^Healed 1 object.*\nNo problems in 3 runs/)
 })
 
+test('after gc too, whatever happens to the bytes of project files can be healed from the project', async () => {
+  const project = await quickProject({ 'a.txt': seededBytes('text', 20_000).toString('hex'), empty: '' })
+  await snapshot(project)
+  await collect(project)
+  overwrite(packPath(project, 0), 1000, 10_000)
+  const { healed, check } = await repair(await reopen(project.root))
+  assert.deepEqual([healed.length, check.problems], [1, []])
+})
+
 test('a missing pack is healed from the project, folders and links too, but for its own run', async () => {
   const project = await quickProject({ 'a/b/c.txt': 'c', 'a/d.txt': 'd' })
   fs.symlinkSync('d.txt', join(project.root, 'a/link'))

@@ -18,6 +18,7 @@ import { applyGc, planGc } from '../../../src/store/upkeep/gc.ts'
 import { grep } from '../../../src/store/upkeep/grep.ts'
 import { applyPurge, planPurge } from '../../../src/store/upkeep/purge.ts'
 import { repair } from '../../../src/store/upkeep/repair.ts'
+import { listTombstones } from '../../../src/store/upkeep/tombstones.ts'
 import snapshotJudge from '../../../src/workflows/judges/snapshot.ts'
 import { snapshot } from '../../../src/workflows/snapshot.ts'
 import { assertClean } from '../../support/clean.ts'
@@ -100,7 +101,7 @@ test('forget by age drops only what every rule lets go', async () => {
   assert.equal(teaJson(root, ['forget', '--older-than', '6m'], 2).diagnostics[0].code, 'USAGE')
   const unasked = tea(root, ['forget', '--keep-last', '3'])
   assert.equal(unasked.status, 2)
-  assert.match(unasked.stderr, new RegExp(`^To forget:\n  ${ids[0].slice(0, 12)}.*--yes`, 's'))
+  assert.match(unasked.stdout + unasked.stderr, new RegExp(`^To forget:\n  ${ids[0].slice(0, 12)}.*--yes`, 's'))
   assert.deepEqual(idsOf(await reopen(root)), ids)
 })
 
@@ -261,9 +262,12 @@ test('purge refuses a node and an empty file', async () => {
   }
 })
 
-test('a purge can be recorded for bytes that have not arrived yet', async () => {
+test('a purge can be recorded for bytes that have not arrived yet, and its reason keeps no token', async () => {
+  const token = `ghp_${sha256('token').slice(0, 36)}`
+  const reason = `It held ${token}`
   const project = await quickProject()
-  await applyPurge(project, await planPurge(project, [sha256(SECRET)]), { who: 'a remote', reason: 'r' })
+  await applyPurge(project, await planPurge(project, [sha256(SECRET)]), { who: 'a remote', reason })
+  assert.ok(!listTombstones(project.store.state)[0].reason.includes(token))
   writeFiles(project.root, { late: SECRET })
   await snapshot(project)
   assert.deepEqual([project.store.objects.state(Link.of(SECRET)), secretsIn(project.store.path)], ['purged', []])
