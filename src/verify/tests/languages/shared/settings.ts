@@ -32,23 +32,7 @@ export interface XmlElement {
 
 /** Returns the root element. */
 export async function parseXml(text: string): Promise<XmlElement | undefined> {
-  const { SaxesParser } = await import('saxes')
-  const document: XmlElement = { name: '', attributes: {}, text: '', children: [] }
-  const open = [document]
-  const parser = new SaxesParser()
-  const addText = (part: string) => {
-    ;(open.at(-1) as XmlElement).text += part.trim()
-  }
-  parser.on('opentag', ({ name, attributes }) => {
-    const element = { name, attributes, text: '', children: [] }
-    open.at(-1)?.children.push(element)
-    open.push(element)
-  })
-  parser.on('text', addText)
-  parser.on('cdata', addText)
-  parser.on('closetag', () => open.pop())
-  parser.write(text.trimStart()).close()
-  return document.children[0]
+  return (await import('./xml.ts')).readXml(text)
 }
 
 /** The elements at a path such as `build/plugins/plugin`. */
