@@ -81,6 +81,7 @@ test('a changed bit or a cut anywhere fails the audit, and imports nothing', asy
   const target = await open(tempFolder())
   const damaged = newFile()
   const assertRefused = async (content, alsoImport) => {
+    fs.rmSync(damaged, { force: true })
     fs.writeFileSync(damaged, content)
     await assert.rejects(audit(damaged), { code: 'BUNDLE_INVALID' })
     if (alsoImport) await assert.rejects(importBundle(target, damaged), { code: 'BUNDLE_INVALID' })

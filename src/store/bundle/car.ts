@@ -37,7 +37,7 @@ export class CarReader {
   readonly #file: number
   readonly #sizeBytes: number
   readonly #firstSection: number
-  readonly #buffer = Buffer.allocUnsafe(WINDOW_BYTES)
+  readonly #buffer: Buffer
   #window: Buffer = Buffer.alloc(0)
   #windowStart = 0
 
@@ -45,6 +45,7 @@ export class CarReader {
     this.#disk = disk
     this.#file = file
     this.#sizeBytes = disk.size(file)
+    this.#buffer = Buffer.allocUnsafe(Math.min(WINDOW_BYTES, this.#sizeBytes))
     const { start, length } = this.#lengthAt(0)
     const header = length <= MAX_NODE_BYTES && decodeHeader(readAt(disk, file, Buffer.allocUnsafe(length), start))
     if (!header) throw invalidBundle('it does not begin with a CARv1 header')

@@ -111,7 +111,7 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
 
 async function wantAll({ log, progress }: Session): Promise<Wanted> {
   const wanted: Wanted = { records: new Map(), signatures: [], emptyScopes: [] }
-  for (const [key, value] of (await log.since(progress.pulled)).flatMap(({ changes }) => changes)) {
+  for (const [key, value] of await log.changesSince(progress.pulled)) {
     if (key.startsWith(KEYS.run))
       wanted.records.set(parseRemote(HashSchema, key.slice(KEYS.run.length)), parseRemote(RemoteRunSchema, value))
     else if (key.startsWith(KEYS.attestation)) wanted.signatures.push(parseRemote(RemoteAttestationSchema, value))

@@ -7,6 +7,8 @@ export const KEYS = { run: 'run/', scope: 'scope/', ref: 'ref/', attestation: 'a
 /** Names the run that was pushed last, which a first push from a new machine is compared with. */
 export const NEWEST_KEY = 'newest'
 
+export const ChangesSchema = v.array(v.strictTuple([v.string(), v.custom<NodeValue>(() => true)]))
+
 /** One entry of a remote's log. */
 export const RemoteEntrySchema = v.strictObject({
   type: v.literal('push'),
@@ -17,8 +19,8 @@ export const RemoteEntrySchema = v.strictObject({
   nonce: v.string(),
   /** The root of the catalogue, a paged map. */
   catalogue: v.nullable(LinkSchema),
-  /** The keys of the catalogue that it set. */
-  changes: v.array(v.strictTuple([v.string(), v.custom<NodeValue>(() => true)])),
+  /** The keys of the catalogue that it set. A long list lies under `pages/`, since every client reads the newest entry. */
+  changes: v.union([ChangesSchema, LinkSchema]),
 })
 export type RemoteEntry = v.InferOutput<typeof RemoteEntrySchema>
 

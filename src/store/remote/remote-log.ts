@@ -1,18 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { TeaError } from '../../errors.ts'
 import { randomName } from '../disk-files.ts'
-import { type Hash, sha256 } from '../link.ts'
-import { decodeCanonicalNode, encodeNode } from '../node.ts'
+import { type Hash, Link, sha256 } from '../link.ts'
+import { decodeCanonicalNode, encodeNode, type NodeValue } from '../node.ts'
 import type { Store } from '../store.ts'
 import { type Backend, inParallel } from './backend.ts'
 import { Catalogue, parseRemote, RemoteFiles, remoteDamaged } from './catalogue.ts'
-import { type RemoteEntry, RemoteEntrySchema } from './records.ts'
+import { ChangesSchema, type RemoteEntry, RemoteEntrySchema } from './records.ts'
 
 const VERSION = Buffer.from('tea-store remote 1\n')
+const MAX_INLINE_BYTES = 8 << 10
 const entryName = (number: number) => String(number).padStart(12, '0')
 
 /** A place in a remote's log. Number 0 is before the first entry. */
 export type Mark = { number: number; id: Hash | null }
+
+type Changes = [string, NodeValue][]
 
 export const START: Mark = { number: 0, id: null }
 
@@ -73,15 +76,20 @@ export class RemoteLog {
       throw this.#rewritten(seen.number)
   }
 
-  /** The entries after `mark`, each checked against the one before. */
-  async since(mark: Mark): Promise<RemoteEntry[]> {
+  /** What the entries after `mark` set, in order. Each entry is checked against the one before. */
+  async changesSince(mark: Mark): Promise<Changes> {
     const numbers = Array.from({ length: this.head.number - mark.number }, (_, index) => mark.number + 1 + index)
     let parent = mark.id
-    return (await inParallel(numbers, (number) => this.#find(number))).map((entry, index) => {
+    const entries = (await inParallel(numbers, (number) => this.#find(number))).map((entry, index) => {
       if (!entry || entry.parent !== parent) throw this.#rewritten(mark.number + 1 + index)
       parent = entry.id
       return entry
     })
+    const read = async ({ changes }: RemoteEntry) =>
+      changes instanceof Link
+        ? parseRemote(ChangesSchema, decodeCanonicalNode(await this.files.read('pages', changes.hash)))
+        : changes
+    return (await inParallel(entries, read)).flat()
   }
 
   /** Adds one entry. `change` runs again on the newer catalogue whenever another writer comes first. */
@@ -99,7 +107,7 @@ export class RemoteLog {
         time,
         nonce: randomName(),
         catalogue: await catalogue.save(),
-        changes,
+        changes: await this.#inlineOrLink(changes),
       }
       const node = encodeNode(entry)
       const id = sha256(node)
@@ -118,6 +126,13 @@ export class RemoteLog {
       await this.#refresh(number)
       if (this.head.number < number) throw remoteDamaged(`entry ${number} of its log can be neither created nor read`)
     }
+  }
+
+  async #inlineOrLink(changes: Changes): Promise<Changes | Link> {
+    const bytes = Buffer.from(encodeNode(changes))
+    if (bytes.length <= MAX_INLINE_BYTES) return changes
+    await this.files.write('pages', bytes)
+    return Link.of(bytes, 'node')
   }
 
   async #refresh(known: number): Promise<void> {

@@ -1,0 +1,21 @@
+# Add to .gitlab-ci.yml, with tea-store among the project's devDependencies.
+# Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY as masked CI/CD variables.
+gate:
+  image: node:22
+  variables:
+    REMOTE: s3://team-evidence/my-project
+    AWS_REGION: eu-west-1
+  script:
+    - npm ci
+    - npx --no-install tea pull "$REMOTE" --scope system
+    - npx --no-install tea run --junit junit.xml -- node --test --test-reporter=junit --test-reporter-destination=junit.xml
+    - npx --no-install tea trace --agent builtin --require-gate
+  after_script:
+    - npx --no-install tea export latest -o evidence.car
+    # Only the default branch shares its runs, since other machines' gates will rest on them.
+    - if [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then npx --no-install tea push "$REMOTE" --replace; fi
+  artifacts:
+    when: always
+    paths: [evidence.car]
+    reports:
+      junit: junit.xml

@@ -1,0 +1,186 @@
+import assert from 'node:assert/strict'
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { endingOf, recordRun } from '../../../src/run/record.ts'
+import { putNode } from '../../../src/store/objects.ts'
+import { inParallel, openBackend } from '../../../src/store/remote/backend.ts'
+import { pull } from '../../../src/store/remote/pull.ts'
+import { push } from '../../../src/store/remote/push.ts'
+import { transact } from '../../../src/store/transaction.ts'
+import { putFiles, readTreeFile } from '../../../src/store/tree.ts'
+import { snapshot } from '../../../src/workflows/snapshot.ts'
+import { assertClean } from '../../support/clean.ts'
+import { executable, open, tea, teaJson, tempFolder, writeFiles } from '../../support/project.ts'
+import { startProxy, startSeaweed } from './seaweed.ts'
+
+const env = await startSeaweed()
+const newProject = (files) => open(tempFolder(files), { env })
+const remoteAt = (prefix, options = {}) => ({ url: `s3://evidence/${prefix}`, ...options })
+
+test('16 clients push at once, some are killed midway, and a fresh pull has every acknowledged run', async (t) => {
+  const { url } = remoteAt('race/ünï code+')
+  const acknowledged = []
+  let killed = 0
+  const client = async (number) => {
+    const project = await newProject()
+    let child: ChildProcess
+    let requestsLeft = 0
+    const endpoint = await startProxy(env.AWS_ENDPOINT_URL, ({ method }) => {
+      if (method === 'PUT' && --requestsLeft === 0) child.kill('SIGKILL')
+    })
+    for (let round = 0; round < 3; round++) {
+      writeFiles(project.root, { own: `${number} ${round}` })
+      const { run } = await snapshot(project)
+      // Half of the first two rounds are killed, each at another of its writes.
+      requestsLeft = round < 2 && (number + round) % 2 === 0 ? 1 + (number >> 1) : -1
+      child = spawn(process.execPath, [executable(), 'push', url, '--endpoint', endpoint], {
+        cwd: project.root,
+        env,
+        stdio: ['ignore', 'ignore', 'inherit'],
+      })
+      const [status, signal] = await once(child, 'exit')
+      assert.ok(status === 0 || signal === 'SIGKILL', `exit ${status}`)
+      if (signal) killed++
+      else acknowledged.push(run.id)
+    }
+  }
+  await Promise.all(Array.from({ length: 16 }, (_, number) => client(number)))
+  const fresh = await newProject()
+  const { runs } = await pull(fresh, { url })
+  t.diagnostic(`${acknowledged.length} pushes acknowledged, ${killed} killed, ${runs.length} runs pulled`)
+  assert.ok(killed >= 8)
+  assert.deepEqual(
+    acknowledged.filter((id) => !runs.includes(id)),
+    [],
+  )
+  assert.equal(runs.length, 48)
+  await assertClean(fresh)
+})
+
+/** Records `count` snapshots in one operation, each with one of 20 files changed. */
+async function fillHistory(project, count) {
+  const files = new Map(Array.from({ length: 20 }, (_, index) => [`file-${index}`, `${index}`]))
+  await transact(project.store, (transaction) =>
+    transaction.commit('snapshot', (state) => {
+      const [request, context] = [transaction.put('{"message":""}'), putFiles(transaction, []).link]
+      const ending = endingOf(transaction, 'snapshot/1', {
+        status: 'completed',
+        outcome: null,
+        verdict: null,
+        outputs: {},
+        publishes: [],
+      })
+      for (let index = 0; index < count; index++) {
+        const input = putFiles(transaction, files.set(`file-${index % 20}`, `version ${index}`)).link
+        const start = {
+          type: 'start',
+          kind: 'snapshot',
+          key: 'project',
+          request,
+          input,
+          revision: null,
+          time: new Date().toISOString(),
+          nonce: `${index}`,
+        }
+        const gathered = { context, attempts: [], after: null, uses: [] }
+        recordRun(transaction, state, project.scopes, {
+          start,
+          startLink: putNode(transaction, start),
+          gathered,
+          ending,
+        })
+      }
+    }),
+  )
+  writeFiles(project.root, Object.fromEntries(files))
+}
+
+test('requests and bytes follow the change, not the history', async (t) => {
+  const costs = []
+  for (const count of [100, 10_000]) {
+    const [remote, author, machine] = [remoteAt(`history-${count}`), await newProject(), await newProject()]
+    await fillHistory(author, count)
+    assert.equal((await push(author, remote)).runs.length, count)
+    const pushOne = async (project) => {
+      writeFiles(project.root, { 'file-0': randomBytes(100) })
+      await snapshot(project)
+      return (await push(project, remote)).traffic
+    }
+    const own = await pushOne(author)
+    const pulled = (await pull(machine, { ...remote, scopes: ['project'] })).traffic
+    fs.cpSync(author.root, machine.root, { recursive: true, filter: (path) => !path.endsWith('.tea-store') })
+    const cost = { push: own, 'fresh pull of one scope': pulled, 'push after that pull': await pushOne(machine) }
+    for (const [name, traffic] of Object.entries(cost))
+      t.diagnostic(`${count} runs, ${name}: ${JSON.stringify(traffic)}`)
+    costs.push(Object.values(cost))
+  }
+  // The history is a hundred times as long; only the depth of the catalogue may show.
+  for (const [index, small] of costs[0].entries()) {
+    const large = costs[1][index]
+    assert.ok(large.requests <= 3 * small.requests)
+    assert.ok(large.sentBytes + large.receivedBytes <= 4 * (small.sentBytes + small.receivedBytes))
+  }
+})
+
+test('a large pack goes up in parts, through throttling and lost replies', async () => {
+  const large = randomBytes(40 << 20)
+  const author = await newProject({ large })
+  const { run } = await snapshot(author)
+  const seen = new Map()
+  const endpoint = await startProxy(env.AWS_ENDPOINT_URL, ({ method, url }) => {
+    const key = `${method} ${url}`
+    seen.set(key, (seen.get(key) ?? 0) + 1)
+    if (seen.get(key) === 1) return 'throttle'
+    return seen.get(key) === 2 && method !== 'POST' ? 'lose-reply' : undefined
+  })
+  const remote = remoteAt('large', { endpoint })
+  assert.deepEqual((await push(author, remote)).runs, [run.id])
+  assert.equal([...seen.keys()].filter((key) => key.includes('partNumber=')).length, 3)
+  const reader = await newProject()
+  await pull(reader, remote)
+  assert.ok(readTreeFile(reader.store.objects, run.input, 'large').equals(large))
+  assert.deepEqual(await (await openBackend(reader, remoteAt('large'))).list('log'), ['000000000001'])
+})
+
+test('a listing goes on past its first page', async () => {
+  const backend = await openBackend(await newProject(), remoteAt('many'))
+  const names = Array.from({ length: 1100 }, (_, index) => String(index).padStart(4, '0'))
+  await inParallel(names, (name) => backend.put(`log/${name}`, Buffer.of(1)))
+  const { requests } = backend.traffic
+  assert.deepEqual(await backend.list('log', '0009'), names.slice(10))
+  assert.equal(backend.traffic.requests - requests, 2)
+})
+
+test('refuses a service that ignores conditional writes, and says when the keys are wrong', async () => {
+  const project = await newProject({ a: '' })
+  await snapshot(project)
+  const endpoint = await startProxy(env.AWS_ENDPOINT_URL, () => 'ignore-condition')
+  await assert.rejects(push(project, remoteAt('careless', { endpoint })), { code: 'REMOTE_UNSAFE' })
+  assert.deepEqual(await (await openBackend(project, remoteAt('careless'))).list(''), ['version'])
+  const { diagnostics } = teaJson(project.root, ['push', 's3://evidence/x'], 2, {
+    env: { ...env, AWS_SECRET_ACCESS_KEY: 'wrong' },
+  })
+  assert.match(diagnostics[0].message, /SignatureDoesNotMatch/)
+})
+
+test('OpenSSL verifies our signature, and we sign with its key', () => {
+  const root = tempFolder({ 'project/a': '' })
+  const openssl = (line) => execFileSync('openssl', line.split(' '), { cwd: root, encoding: 'utf8' })
+  openssl('genpkey -algorithm ed25519 -out key')
+  openssl('pkey -in key -pubout -out key.pub')
+  tea(join(root, 'project'), ['run', '--', 'true'])
+  teaJson(join(root, 'project'), ['attest', 'latest', '--key', '../key', '-o', '../envelope.json'])
+  const { payload, payloadType, signatures } = JSON.parse(fs.readFileSync(join(root, 'envelope.json')))
+  const body = Buffer.from(payload, 'base64')
+  writeFiles(root, {
+    signed: `DSSEv1 ${payloadType.length} ${payloadType} ${body.length} ${body}`,
+    sig: Buffer.from(signatures[0].sig, 'base64'),
+  })
+  assert.match(openssl('pkeyutl -verify -pubin -inkey key.pub -rawin -in signed -sigfile sig'), /Verified Successfully/)
+  const { predicateType, predicate } = JSON.parse(body)
+  assert.deepEqual([predicateType, predicate.result], ['https://in-toto.io/attestation/test-result/v0.1', 'FAILED'])
+})
