@@ -45,7 +45,8 @@ async function parseToml(text: string, file: string): Promise<unknown> {
 }
 
 async function parseYaml(text: string, file: string): Promise<unknown> {
-  const { parseDocument } = await import('yaml')
+  // The package is CommonJS, so in the bundle it has only a default export.
+  const { parseDocument } = (await import('yaml')).default
   const document = parseDocument(text)
   const [error] = document.errors
   if (!error) return document.toJS() ?? {}

@@ -7,6 +7,7 @@ test('the built executable reads YAML, JSON and script configuration', () => {
   const covers = (id) => `import '@app/cart'\nit('${id}', () => { expect(total()).toBe(3) })`
   const root = tempFolder({
     '1.1.story.md': '# Story 1.1: Cart\n\n## Acceptance Criteria\n\n1. Adds\n2. Removes\n3. Lists\n',
+    '_bmad/tea/config.yaml': 'user_name: Tester\n',
     'a/.mocharc.yml': 'ignore: [a.test.js]\n',
     'a/a.test.js': covers('AC-1'),
     'b/jest.config.js': "module.exports = { testMatch: ['**/*.spec.js'] }",
