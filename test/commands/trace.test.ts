@@ -122,3 +122,17 @@ test('uses the newest results of tea run for the same files', () => {
   const [row] = teaJson(root, ['why', 'AC-1', run]).data.criteria
   assert.deepEqual(row.tests[0].result, { status: 'passed', run: passing })
 })
+
+test('the built command reads YAML configuration, XML runner settings and Gherkin', () => {
+  const root = tempFolder({
+    '_bmad/tea/config.yaml': 'test_artifacts: out\n',
+    'export.feature': 'Feature: Export\n  @AC-1\n  Scenario: A tenant is exported\n    Then there is a file\n',
+    'pom.xml': '<project><modelVersion>4.0.0</modelVersion></project>\n',
+    'src/test/java/ExportTest.java':
+      'import org.junit.jupiter.api.*;\nclass ExportTest {\n  @Test @DisplayName("AC-1 exports") void exports() { assertEquals(1, run()); }\n}\n',
+  })
+  const { stdout, stderr } = tea(root, ['trace', '--agent', 'builtin', '--target', 'export.feature'])
+  const { coverage, artifacts } = JSON.parse(stdout)
+  assert.equal(coverage?.covered, 1, stderr)
+  assert.ok(artifacts.matrix.startsWith(join(root, 'out/trace')))
+})
