@@ -21,7 +21,8 @@ export interface SourceFacts extends PageFacts {
   typeExports?: string[] | undefined
   /** Set if it may export more than is listed, through `export *` or CommonJS. */
   exportsMore?: true | undefined
-  imports: Import[]
+  /** The JSON of its `Import`s, which few commands need. */
+  imports: string
   references: Reference[]
   /** The patterns of `import.meta.glob`. */
   globs?: string[] | undefined
@@ -38,7 +39,7 @@ export function sourceFactsOf(file: string, text: string): SourceFacts {
   const thrown = /\bthrow\b/.test(text) ? parsed.program.body.find(({ type }) => type === 'ThrowStatement') : undefined
   return {
     ...exported,
-    imports: parsed.module.staticImports.map((statement) => importOf(statement, text)),
+    imports: JSON.stringify(parsed.module.staticImports.map((statement) => importOf(statement, text))),
     references: referencesOf(parsed, text, lineAt),
     globs: text.includes('import.meta.glob') ? globsOf(parsed) : undefined,
     errors: unlessEmpty(parseProblems(parsed, locate)),

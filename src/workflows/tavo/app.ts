@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import * as v from 'valibot'
 import { parseJson } from '../../parse.ts'
@@ -12,7 +12,7 @@ import { CONFIG_FILE, type Config, type ConfigReading, configOf, namesPlugins } 
 import { type Route, routesOf, SOURCE_EXTENSION } from '../../verify/tavo/routes.ts'
 import type { SourceFacts } from '../../verify/tavo/source-facts.ts'
 import type { Evaluation } from './evaluate-config.ts'
-import { type Parsed, SourceCache } from './source-cache.ts'
+import { type Parsed, SourceCache, type Stamp } from './source-cache.ts'
 
 /** All that reading a Tavo.js app needs of a project. `root` is a real, absolute path. */
 export interface Place {
@@ -31,6 +31,13 @@ const PackageSchema = v.object({
   packageManager: v.fallback(v.optional(v.string()), undefined),
   scripts: v.optional(v.record(v.string(), v.unknown()), {}),
 })
+
+interface Found extends Stamp {
+  isFile: boolean
+  isFolder: boolean
+}
+
+const NOT_THERE = ['ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']
 
 const LOCKFILES = { pnpm: ['pnpm-lock.yaml'], yarn: ['yarn.lock'], bun: ['bun.lock', 'bun.lockb'], npm: [] }
 
@@ -55,7 +62,7 @@ export class App implements Place {
   readonly runsConfig: RunsConfig
   readonly cache: SourceCache
   readonly #listings = new Map<string, string[]>()
-  readonly #stats = new Map<string, Stats | undefined>()
+  readonly #stats = new Map<string, Found | undefined>()
   readonly #sources = new Map<string, Parsed<SourceFacts>>()
   #config: Promise<Config & Pick<Evaluation, 'preflight'>> | undefined
   #routes: Route[] | undefined
@@ -68,16 +75,21 @@ export class App implements Place {
   }
 
   /** Follows links. Undefined if nothing is there. */
-  stat(path: string): Stats | undefined {
-    if (!this.#stats.has(path)) {
-      const look = () => statSync(`${this.root}/${path}`, { throwIfNoEntry: false })
-      this.#stats.set(path, unless(['ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE'], look))
+  stat(path: string): Found | undefined {
+    let found = this.#stats.get(path)
+    if (found || this.#stats.has(path)) return found
+    const stat = unless(NOT_THERE, () => statSync(`${this.root}/${path}`, { throwIfNoEntry: false }))
+    if (stat) {
+      // Thousands are kept, and a whole `Stats` is several times the size.
+      const { size, ino, mtimeMs, ctimeMs } = stat
+      found = { size, ino, mtimeMs, ctimeMs, isFile: stat.isFile(), isFolder: stat.isDirectory() }
     }
-    return this.#stats.get(path)
+    this.#stats.set(path, found)
+    return found
   }
 
   isFile(path: string): boolean {
-    return this.stat(path)?.isFile() ?? false
+    return this.stat(path)?.isFile ?? false
   }
 
   read(path: string): Buffer {
@@ -93,17 +105,8 @@ export class App implements Place {
   filesIn(folder: string): string[] {
     let files = this.#listings.get(folder)
     if (!files) {
-      const entries = unless(['ENOENT', 'ENOTDIR'], () =>
-        readdirSync(`${this.root}/${folder}`, { withFileTypes: true }),
-      )
       files = []
-      for (const entry of entries ?? []) {
-        const path = childPath(folder, entry.name)
-        if (entry.isFile()) files.push(path)
-        else if (entry.isDirectory() && !['node_modules', '.git'].includes(entry.name)) {
-          for (const file of this.filesIn(path)) files.push(file)
-        }
-      }
+      this.#walk(folder, files)
       this.#listings.set(folder, files)
     }
     return files
@@ -170,9 +173,21 @@ export class App implements Place {
     return found?.[0] ?? 'npm'
   }
 
+  #walk(folder: string, files: string[]): void {
+    const listed = this.#listings.get(folder)
+    for (const file of listed ?? []) files.push(file)
+    if (listed) return
+    const entries = unless(['ENOENT', 'ENOTDIR'], () => readdirSync(`${this.root}/${folder}`, { withFileTypes: true }))
+    for (const entry of entries ?? []) {
+      const path = childPath(folder, entry.name)
+      if (entry.isFile()) files.push(path)
+      else if (entry.isDirectory() && entry.name !== 'node_modules' && entry.name !== '.git') this.#walk(path, files)
+    }
+  }
+
   async #loadConfig(): Promise<Config & Pick<Evaluation, 'preflight'>> {
     const stat = this.stat(CONFIG_FILE)
-    if (!stat?.isFile()) {
+    if (!stat?.isFile) {
       refuse(
         'missing-tavo-config',
         `There is no ${CONFIG_FILE} in ${this.root}.`,

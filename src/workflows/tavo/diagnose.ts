@@ -45,7 +45,7 @@ function shapeFindings(app: App, { pagesDir, cssEntries, computed }: Config): Fi
   if (!app.stat('package.json')) {
     findings.push(finding('missing-package-json', 'There is no package.json.', { suggestedFix: 'Run `npm init`.' }))
   }
-  if (!computed.includes('pagesDir') && !app.stat(pagesDir)?.isDirectory()) {
+  if (!computed.includes('pagesDir') && !app.stat(pagesDir)?.isFolder) {
     const suggestedFix = 'Run `tavo generate page home`, or correct pagesDir.'
     findings.push(finding('missing-pages-dir', `There is no folder ${pagesDir}.`, { suggestedFix }))
   }

@@ -1,4 +1,3 @@
-import { posix } from 'node:path'
 import { CONFIG_FILE } from '../../verify/tavo/config.ts'
 import { SOURCE_EXTENSION } from '../../verify/tavo/routes.ts'
 import type { Reference } from '../../verify/tavo/source-facts.ts'
@@ -57,28 +56,37 @@ export function basesOf(file: string): string[] {
 function edgeResolver(app: App, listed: Set<string>): (file: string, reference: Reference) => Edge {
   const resolveAlias = aliasResolver(app)
   const find = (base: string): string | undefined => {
+    for (const ending of ENDINGS) if (listed.has(base + ending)) return base + ending
     // TypeScript files are imported by the names that they have when compiled.
     const uncompiled = /\.[cm]?jsx?$/.test(base) ? ['ts', 'tsx', 'd.ts'].map((end) => base.replace(/jsx?$/, end)) : []
-    for (const ending of ENDINGS) if (listed.has(base + ending)) return base + ending
     const candidates = [...ENDINGS.map((ending) => base + ending), ...uncompiled]
     const found = uncompiled.find((path) => listed.has(path)) ?? candidates.find((path) => app.isFile(path))
     return found && (resolveInside(app.root, found) ?? found)
   }
   const known = new Map<string, Omit<Edge, 'reference'>>()
   return (file, reference) => {
-    const specifier = reference[0].replace(/\?.*/s, '')
-    const isRelative = /^\.\.?(\/|$)/.test(specifier)
-    const key = isRelative ? `${file.slice(0, file.lastIndexOf('/') + 1) || './'}${specifier}` : `\0${specifier}`
+    const specifier = reference[0].includes('?') ? reference[0].replace(/\?.*/s, '') : reference[0]
+    const base = /^\.\.?(\/|$)/.test(specifier) ? beside(file, specifier) : undefined
+    const key = base ?? `\0${specifier}`
     let edge = known.get(key)
     if (!edge) {
-      const { bases, isCertain } = isRelative
-        ? { bases: [posix.normalize(key).replace(/\/$/, '')], isCertain: true }
-        : resolveAlias(specifier)
+      const { bases, isCertain } = base === undefined ? resolveAlias(specifier) : { bases: [base], isCertain: true }
       edge = { bases, isCertain, target: bases.map(find).find(Boolean) }
       known.set(key, edge)
     }
     return { reference, bases: edge.bases, target: edge.target, isCertain: edge.isCertain }
   }
+}
+
+/** The path that a relative one in `file` stands for. It is called for every import, and `path.join` is far slower. */
+function beside(file: string, relative: string): string {
+  const names = file.split('/')
+  names.pop()
+  for (const name of relative.split('/')) {
+    if (name === '..' && names.length > 0 && names.at(-1) !== '..') names.pop()
+    else if (name !== '.' && name !== '') names.push(name)
+  }
+  return names.join('/') || '.'
 }
 
 async function globEdges(file: string, globs: string[], files: string[]): Promise<Edge[]> {
@@ -88,7 +96,7 @@ async function globEdges(file: string, globs: string[], files: string[]): Promis
     .filter((glob) => !glob.startsWith('!'))
     .flatMap((glob) => {
       const [, climb = '', pattern = ''] = /^(\/|(?:\.\.?\/)*)(.*)$/s.exec(glob) ?? []
-      const folder = climb.startsWith('.') ? posix.join(posix.dirname(file), climb).replace(/^\.\/$/, '') : ''
+      const folder = climb.startsWith('.') ? `${beside(file, climb)}/`.replace(/^\.\/$/, '') : ''
       const matches = pattern ? picomatch(pattern) : () => false
       return files.filter((each) => each.startsWith(folder) && matches(each.slice(folder.length))).map(looseEdge)
     })
@@ -96,7 +104,7 @@ async function globEdges(file: string, globs: string[], files: string[]): Promis
 
 function styleEdges(app: App, file: string): Edge[] {
   const matches = app.read(file).toString().matchAll(STYLE_REFERENCE)
-  return Array.from(matches, ([, path = '']) => looseEdge(posix.join(posix.dirname(file), path.replace(/[?#].*/, ''))))
+  return Array.from(matches, ([, path = '']) => looseEdge(beside(file, path.replace(/[?#].*/, ''))))
 }
 
 const looseEdge = (base: string): Edge => ({ reference: [base, 1], bases: [base], target: undefined, isCertain: false })

@@ -56,6 +56,7 @@ async function sourceFields(app: App, file: string) {
   }
   await app.load([file])
   const { hash, value } = app.source(file)
-  const { imports, errors = [], typeExports } = value
+  const { errors = [], typeExports } = value
+  const { imports } = moduleOf(app, file)
   return { sha256: hash, imports, parser: 'typescript', parseDiagnostics: errors, ...(typeExports && { typeExports }) }
 }

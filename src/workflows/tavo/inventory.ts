@@ -64,7 +64,7 @@ export function pageOf(app: App, route: Route): Page {
 /** The file must have been loaded. */
 export function moduleOf(app: App, file: string): Module {
   const { exports, imports } = app.source(file).value
-  return { name: moduleName(file), file, exports, imports }
+  return { name: moduleName(file), file, exports, imports: JSON.parse(imports) }
 }
 
 export function moduleName(file: string): string {

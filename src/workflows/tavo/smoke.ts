@@ -21,9 +21,9 @@ export function smokeFindings(app: App, graph: Map<string, Edge[]>, file: string
     if (!edge.target) {
       // A build writes what is in .tavo, so it need not be there yet.
       if (edge.isCertain && !edge.bases.some((base) => base.startsWith('.tavo/'))) findings.push(notFound(file, edge))
-    } else if (graph.has(edge.target)) {
-      const [specifier, line] = edge.reference
+    } else if (edge.reference.length > 2 && graph.has(edge.target)) {
       for (const name of missingExports(app, edge.target, edge)) {
+        const [specifier, line] = edge.reference
         const message = `${specifier} has no ${name === 'default' ? 'default export' : `export ${name}`}.`
         findings.push(finding('import-not-exported', message, { file, line, suggestedFix: `See ${edge.target}.` }))
       }
@@ -50,10 +50,12 @@ function notFound(file: string, { reference: [specifier, line] }: Edge): Finding
   })
 }
 
-function missingExports(app: App, target: string, { reference: [specifier, , ...names] }: Edge): string[] {
-  if (names.length === 0 || specifier.includes('?') || !SOURCE_EXTENSION.test(target) || /\.d\.[cm]?ts$/.test(target))
-    return []
+function missingExports(app: App, target: string, { reference }: Edge): string[] {
+  if (!SOURCE_EXTENSION.test(target)) return []
   const { exports, typeExports, defaultName, exportsMore, errors } = app.source(target).value
-  if (exportsMore || errors) return []
-  return names.filter((name) => !typeExports?.includes(name) && (name === defaultName || !exports.includes(name)))
+  const isMissing = (name: string) => (name === defaultName || !exports.includes(name)) && !typeExports?.includes(name)
+  const missing = (reference.slice(2) as string[]).filter(isMissing)
+  if (missing.length === 0) return missing
+  // A query, such as `?raw`, asks for something else than the module, and declarations export what they do not list.
+  return exportsMore || errors || reference[0].includes('?') || /\.d\.[cm]?ts$/.test(target) ? [] : missing
 }

@@ -1,7 +1,7 @@
+import type { Stats } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, isAbsolute, join } from 'node:path'
-import { crc32 } from 'node:zlib'
-import { type FileStat, realDisk } from '../../store/disk.ts'
+import { realDisk } from '../../store/disk.ts'
 import { bestEffort, makeFolders, readFile, replaceFile } from '../../store/disk-files.ts'
 import { type Hash, sha256 } from '../../store/link.ts'
 import type { Environment } from '../../store/project.ts'
@@ -36,21 +36,25 @@ export class SourceCache {
   }
 
   /** The known result for a file, or a function that works it out from the file's text and keeps it. */
-  find<T>(kind: string, file: string, stat: FileStat): Parsed<T> | ((parse: (text: string) => T) => Parsed<T>) {
+  find<T>(kind: string, file: string, stat: Stamp): Parsed<T> | ((parse: (text: string) => T) => Parsed<T>) {
     const key = `${kind}:${file}`
     const rows = this.#load()
-    const [oldStamp, oldHash, json] = rows.get(key)?.split('\t') ?? []
-    const stamp = `${stat.size} ${stat.ino} ${stat.mtimeMs} ${stat.ctimeMs}`
+    const old = rows.get(key) ?? ''
+    const hashAt = old.indexOf('\t') + 1
+    const oldHash = old.slice(hashAt, hashAt + 64)
+    const json = old.slice(hashAt + 65)
+    // In whole microseconds, because fractions are slow to print.
+    const stamp = `${stat.size} ${stat.ino} ${Math.round(stat.mtimeMs * 1000)} ${Math.round(stat.ctimeMs * 1000)}\t`
     this.#used.add(key)
-    if (oldStamp === stamp && oldHash && json) return { hash: oldHash, value: JSON.parse(json) }
+    if (old.startsWith(stamp)) return { hash: oldHash, value: JSON.parse(json) }
 
     const bytes = readFile(realDisk, realDisk.realPath(`${this.#root}/${file}`))
     const hash = sha256(bytes)
     // Within one tick, the file could be written again and keep its stamp.
     const isSettled = stat.ctimeMs < this.#startedMs - (stat.ctimeMs % 1000 === 0 ? TICK_MS.coarse : TICK_MS.fine)
     const keep = (text: string): Parsed<T> => {
-      const row = `${isSettled ? stamp : ''}\t${hash}\t${text}`
-      if (row !== rows.get(key) && !/[\t\n]/.test(key)) {
+      const row = `${isSettled ? stamp : '\t'}${hash}\t${text}`
+      if (row !== old && !/[\t\n]/.test(key)) {
         rows.set(key, row)
         this.#isChanged = true
       }
@@ -95,9 +99,11 @@ export class SourceCache {
   }
 }
 
+export type Stamp = Pick<Stats, 'size' | 'ino' | 'mtimeMs' | 'ctimeMs'>
+
 export interface Parsed<T> {
   hash: Hash
   value: T
 }
 
-const headerOf = (body: Buffer) => `${BUILD_ID} ${crc32(body)}\n`
+const headerOf = (body: Buffer) => `${BUILD_ID} ${sha256(body)}\n`

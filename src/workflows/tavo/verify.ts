@@ -116,7 +116,7 @@ function selectedPaths(app: App, files: string[]): string[] {
     if (path === undefined) refuse('verify-file-outside', `${file} lies outside the project.`, 'Name files inside it.')
     const linked = source && real && isWithin(real, source) ? `src${real.slice(source.length)}` : path
     return [path, real ?? path, linked].flatMap((each) =>
-      app.stat(each)?.isDirectory() ? [each, ...app.filesIn(each)] : each,
+      app.stat(each)?.isFolder ? [each, ...app.filesIn(each)] : each,
     )
   })
   return [...new Set(paths)]
