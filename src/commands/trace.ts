@@ -15,6 +15,7 @@ import { INPUT_OPTIONS, TRACE_SYNTAX, toTraceOptions } from './trace-options.ts'
 type Completed = TraceResult & { status: 'completed' }
 
 const SCHEMA_VERSION = '0.1.0'
+const LARGE_PROJECT_FILES = 300
 
 export default {
   async main(invocation) {
@@ -46,7 +47,10 @@ export default {
         terminal.warn('tea-trace: GITHUB_STEP_SUMMARY is not set, so no job summary is written.')
       const result = await trace(project, {
         ...toTraceOptions(flags, cwd),
-        onFreeze: (count) => terminal.progress(() => `Freezing: ${plural(count, 'file')}`),
+        onFreeze(count) {
+          if (count === LARGE_PROJECT_FILES) optimiseLater()
+          terminal.progress(() => `Freezing: ${plural(count, 'file')}`)
+        },
         onAttempt: agentProgress(terminal),
         onWarning: (message) => terminal.warn(`tea-trace: ${message}`),
       })
@@ -79,6 +83,15 @@ export default {
     }
   },
 } satisfies Command
+
+/**
+ * Node 20 spends a third of a large trace's processor time optimising functions that are nearly done with. Later
+ * versions have no such flag, and a small project would not repay loading the module.
+ */
+function optimiseLater(): void {
+  if (process.versions.node.startsWith('20.'))
+    process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=2000000')
+}
 
 const jobSummary = () => import('../verify/trace/job-summary.ts')
 
