@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { Readable } from 'node:stream'
 import { test } from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { whichTavo } from '../../src/workflows/tavo/framework-cli.ts'
 import { readBounded } from '../../src/workflows/tavo/input.ts'
 import { executable, tea, teaJson, tempFolder, writeFiles } from '../support/project.ts'
@@ -110,14 +111,26 @@ test('a cut summary keeps its errors and says that it was cut', () => {
   assert.equal(tavoJson(root, ['doctor', '--json'], 1).diagnostics.length, 13)
 })
 
-test('sees an edit that keeps the size and the modification time of a cached file', () => {
-  const root = tempApp({ 'src/pages/index.tsx': 'export default 1' })
-  const page = join(root, 'src/pages/index.tsx')
-  fs.utimesSync(page, 1000, 1000)
-  tavoJson(root, ['verify', '--smoke', '--json'])
-  fs.writeFileSync(page, 'export default (')
-  fs.utimesSync(page, 1000, 1000)
-  assert.deepEqual(codesOf(tavoJson(root, ['verify', '--smoke', '--json'], 1)), ['route-parse-error'])
+test('no cache hides an edit that keeps the size and the modification time, a new file or a deleted one', async () => {
+  const root = tempApp({ 'src/pages/index.tsx': 'import "../../lib/a"; export default 1', 'lib/a.ts': 'a' })
+  const verify = async (status) => {
+    // Files that were written just now are never taken from the cache.
+    await sleep(60)
+    return codesOf(tavoJson(root, ['verify', '--smoke', '--json'], status))
+  }
+  const write = (content) => {
+    writeFiles(root, { 'lib/a.ts': content })
+    fs.utimesSync(join(root, 'lib/a.ts'), 1000, 1000)
+  }
+  write('a')
+  assert.deepEqual(await verify(0), [])
+  write('(')
+  assert.deepEqual(await verify(1), ['module-parse-error'])
+  assert.deepEqual(await verify(1), ['module-parse-error'])
+  writeFiles(root, { 'lib/a.ts': null })
+  assert.deepEqual(await verify(1), ['import-not-found'])
+  writeFiles(root, { 'src/store/deep/b.ts': '(' })
+  assert.deepEqual(await verify(1), ['import-not-found', 'module-parse-error'])
 })
 
 test("passes the framework's commands on, and records each build", () => {

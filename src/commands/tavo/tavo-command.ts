@@ -1,5 +1,5 @@
-import { realpathSync, statSync } from 'node:fs'
-import { resolve } from 'node:path'
+import { existsSync, realpathSync, statSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import type { Diagnostic } from '../../envelope.ts'
 import { TeaError } from '../../errors.ts'
 import type { Project } from '../../store/project.ts'
@@ -64,11 +64,15 @@ export function tavoCommand<const Options extends Record<string, Option>>(defini
         const parsed = parseArguments(`tavo ${name}`, syntax, argv)
         const { store, 'project-root': named } = parsed.flags as Arguments<typeof COMMON_OPTIONS>['flags']
         const root = realFolder(resolve(cwd, named ?? '.'))
-        const openProject = async (options = {}) => {
-          project ??= await (await import('../../store/project.ts')).openProject({
+        const openProject = async (options: { writes?: boolean } = {}) => {
+          const { openProject: open, LOCAL_STORE } = await import('../../store/project.ts')
+          // A store left in the project is moved into the main one when that is opened, which a dry run must not do.
+          const local = join(root, LOCAL_STORE)
+          const staysLocal = options.writes === false && !env.TEA_STORE && existsSync(local)
+          project ??= await open({
             cwd,
             env,
-            store,
+            store: store ?? (staysLocal ? local : undefined),
             projectRoot: root,
             ...options,
           })

@@ -1,50 +1,22 @@
 import { asDiagnostic, problemsOf } from '../../verify/change/refusal.ts'
-import { CONFIG_FILE } from '../../verify/tavo/config.ts'
-import type { Finding } from '../../verify/tavo/diagnostic.ts'
-import { sortPaths } from '../../verify/tavo/order.ts'
-import { type Route, SOURCE_EXTENSION } from '../../verify/tavo/routes.ts'
-import { affectedFiles } from './affected.ts'
 import type { App } from './app.ts'
-import { diagnose } from './diagnose.ts'
-import { importGraph } from './import-graph.ts'
 import { emptyPreflight, type Preflight, pluginPreflight } from './plugins.ts'
-import { orphanedImports, smokeFindings } from './smoke.ts'
+import { remember } from './remember.ts'
+import type { SourceChecks } from './source-checks.ts'
 
-export interface AppChecks {
-  findings: Finding[]
-  routes: Route[]
-  dependencyFiles: string[]
+export interface AppChecks extends SourceChecks {
   plugins: Preflight
 }
 
-/** The framework's part of a verification: of the selected files and all they affect or, with none, of everything. */
+/** The framework's part of a verification. A config that is absent or broken is a finding like any other. */
 export async function checkApp(app: App, selected: string[], smoke: boolean): Promise<AppChecks> {
   const config = await app.config().catch((error: unknown) => problemsOf(error))
   if (Array.isArray(config)) {
     const findings = config.map((problem) => asDiagnostic(problem, 'project-shape'))
     return { findings, routes: [], dependencyFiles: [], plugins: { data: emptyPreflight(null), diagnostics: [] } }
   }
-  const isFocused = selected.length > 0
-  const routes = await app.routes()
-  const graph = isFocused || smoke ? await importGraph(app, config.pagesDir, selected) : new Map<string, never>()
-  const affected = isFocused ? affectedFiles(app, config, routes, graph, selected) : new Set<string>()
-  const isAffected = (file: string) => !isFocused || affected.has(CONFIG_FILE) || affected.has(file)
-
-  const isKept = ({ file }: Finding) => !file || file === CONFIG_FILE || isAffected(app.inside(file) ?? file)
-  const findings = (await diagnose(app, isAffected)).filter(isKept)
-  const routeFiles = new Set(routes.map(({ file }) => file))
-  const smoked = smoke ? [...graph.keys()].filter((file) => isAffected(file) && SOURCE_EXTENSION.test(file)) : []
-  const deleted = selected.filter((file) => !app.stat(file))
-  const broken = [
-    ...smoked.flatMap((file) => smokeFindings(app, graph, file, routeFiles.has(file))),
-    ...orphanedImports(graph, deleted),
-  ]
-  const distinct = new Map(broken.map((each) => [JSON.stringify(each), each]))
-  const named = new Set(selected)
-  return {
-    findings: [...findings, ...distinct.values()],
-    routes: routes.filter(({ files }) => files.some(isAffected)),
-    dependencyFiles: sortPaths([...affected].filter((file) => !named.has(file))),
-    plugins: await pluginPreflight(app),
-  }
+  const plugins = await pluginPreflight(app)
+  const check = async () => (await import('./source-checks.ts')).checkSources(app, config, selected, smoke)
+  // Selected files have usually just changed, so only a check of the whole app is worth remembering.
+  return { ...(await (selected.length > 0 ? check() : remember(app, 'checks', [config, smoke], check))), plugins }
 }

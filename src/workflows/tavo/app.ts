@@ -12,7 +12,8 @@ import { CONFIG_FILE, type Config, type ConfigReading, configOf, namesPlugins } 
 import { type Route, routesOf, SOURCE_EXTENSION } from '../../verify/tavo/routes.ts'
 import type { SourceFacts } from '../../verify/tavo/source-facts.ts'
 import type { Evaluation } from './evaluate-config.ts'
-import { type Parsed, SourceCache, type Stamp } from './source-cache.ts'
+import { type Parsed, SourceCache } from './source-cache.ts'
+import { type Stamp, UserCache } from './user-cache.ts'
 
 /** All that reading a Tavo.js app needs of a project. `root` is a real, absolute path. */
 export interface Place {
@@ -51,7 +52,7 @@ export async function withApp<T>(place: Place, runsConfig: RunsConfig, work: (ap
   try {
     return await work(app)
   } finally {
-    app.cache.save()
+    app.saveParsed()
   }
 }
 
@@ -60,7 +61,9 @@ export class App implements Place {
   readonly root: string
   readonly env: Environment
   readonly runsConfig: RunsConfig
-  readonly cache: SourceCache
+  readonly cache: UserCache
+  readonly #sourceCache: SourceCache<SourceFacts>
+  readonly #configCache: SourceCache<ConfigReading>
   readonly #listings = new Map<string, string[]>()
   readonly #stats = new Map<string, Found | undefined>()
   readonly #sources = new Map<string, Parsed<SourceFacts>>()
@@ -71,7 +74,19 @@ export class App implements Place {
     this.root = root
     this.env = env
     this.runsConfig = runsConfig
-    this.cache = new SourceCache(root, env)
+    this.cache = new UserCache(root, env)
+    this.#sourceCache = new SourceCache(root, this.cache, 'sources')
+    this.#configCache = new SourceCache(root, this.cache, 'config')
+  }
+
+  saveParsed(): void {
+    this.#sourceCache.save()
+    this.#configCache.save()
+  }
+
+  /** All that has been looked at so far. */
+  seen(): { folders: string[]; paths: string[] } {
+    return { folders: [...this.#listings.keys()], paths: [...this.#stats.keys()] }
   }
 
   /** Follows links. Undefined if nothing is there. */
@@ -93,6 +108,8 @@ export class App implements Place {
   }
 
   read(path: string): Buffer {
+    // Its stamp is taken first, so that it is never newer than the bytes.
+    this.stat(path)
     return readFileSync(`${this.root}/${path}`)
   }
 
@@ -121,7 +138,7 @@ export class App implements Place {
     let parser: typeof import('../../verify/tavo/source-facts.ts') | undefined
     for (const file of files) {
       if (this.#sources.has(file)) continue
-      const found = this.cache.find<SourceFacts>('source', file, this.stat(file) ?? statSync(`${this.root}/${file}`))
+      const found = this.#sourceCache.find(file, this.stat(file) ?? statSync(`${this.root}/${file}`))
       if (typeof found === 'function') {
         parser ??= await import('../../verify/tavo/source-facts.ts')
         const { sourceFactsOf } = parser
@@ -194,7 +211,7 @@ export class App implements Place {
         'Run this in the root of a Tavo.js app.',
       )
     }
-    let found = this.cache.find<ConfigReading>('config', CONFIG_FILE, stat)
+    let found = this.#configCache.find(CONFIG_FILE, stat)
     if (typeof found === 'function')
       found = found((await import('../../verify/tavo/config-literals.ts')).readConfigLiterals)
     let reading: Evaluation = found.value

@@ -46,6 +46,8 @@ for (const hasStore of [false, true]) {
     assert.deepEqual(contentsOf(join(root, '.git')), before)
     assert.equal(git(root, 'status', '--porcelain'), 'M a')
 
+    tavoJson(root, ['change', '--from-json', 'plan.json', '--dry-run'], 1)
+    assert.deepEqual(contentsOf(join(root, '.git')), before)
     assert.equal(tavoJson(root, ['verify', '--receipt', 'receipt.json', '--json']).data.receipt.run, run)
     teaJson(root, ['undo'])
     assert.deepEqual(
@@ -62,7 +64,7 @@ test('a full disk or a limit on file size leaves every file as it was', () => {
   const edit = plan(replace('a', 'a', [1, 1, 1, 2], 'A'), replace('big', old, [1, 1, 1, 2], 'y'))
   const source = tempFolder({ a: 'a', big: old, 'plan.json': JSON.stringify(edit) })
   for (const limit of [
-    'mount -t tmpfs -o size=1m none .; cd "$PWD"; cp "$1"/* .',
+    'mount -t tmpfs -o size=800k none .; cd "$PWD"; cp "$1"/* .',
     'cp "$1"/* .; trap "" XFSZ; ulimit -f 100',
   ]) {
     const copy = tempFolder()
