@@ -115,7 +115,9 @@ test('uses the newest results of tea run for the same files', () => {
       '--',
     ]).data.run
   }
+  traced(root, ['--trust-declared'], 0)
   record('failed')
+  assert.match(teaJson(root, ['status', '--check'], 1).data.published[0].reasons[0], /^test failed in run/)
   assert.equal(traced(root, ['--trust-declared'], 1).gate_status, 'FAIL')
   const passing = record('passed')
   const { run } = traced(root, ['--trust-declared', '--json', 'result.json'], 0)

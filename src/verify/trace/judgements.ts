@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { parseJson } from '../../parse.ts'
 import { type Hash, type Link, sha256 } from '../../store/link.ts'
-import { readRun } from '../../store/manifest.ts'
+import { type RunSummary, readRun } from '../../store/manifest.ts'
 import type { ObjectReader } from '../../store/objects.ts'
 import { findEntry, readTreeFile } from '../../store/tree.ts'
 import type { Criterion } from '../criteria/model.ts'
@@ -9,7 +9,7 @@ import type { Test } from '../tests/model.ts'
 import { checkClaim } from './citations.ts'
 import { type Claim, checkPriority, countedRecords } from './claims.ts'
 import { CitationSchema } from './mapping.ts'
-import { levelsOf } from './request.ts'
+import { levelsOf, type TraceRequest } from './request.ts'
 import type { Survey } from './survey.ts'
 import { CoverageSchema, isLevelCounted, PrioritySchema } from './vocabulary.ts'
 
@@ -103,8 +103,15 @@ export async function keepJudgements(survey: Survey, claims: Map<Criterion, Clai
 }
 
 export function isSameTerms({ request }: Survey, run: JudgingRun): boolean {
-  const sorted = (levels: string[]) => levels.toSorted().join()
-  return (request.skill === null || run.skill === request.skill) && sorted(run.levels) === sorted(levelsOf(request))
+  return (request.skill === null || run.skill === request.skill) && isSameLevels(request, run)
+}
+
+export function isSameLevels(request: TraceRequest, run: JudgingRun): boolean {
+  return run.levels.toSorted().join() === levelsOf(request).toSorted().join()
+}
+
+export function mayLendJudgements({ kind, status, origin }: RunSummary): boolean {
+  return kind === 'trace' && status === 'completed' && origin !== 'imported'
 }
 
 /** The run whose judgement of a criterion stands, among `runs`, which are newest first and on the same terms. */

@@ -13,6 +13,7 @@ import {
   isSameTerms,
   JUDGEMENTS_FILE,
   judgementKey,
+  mayLendJudgements,
   type PlacedJudgingRun,
   readJudgingRun,
 } from '../../verify/trace/judgements.ts'
@@ -86,8 +87,9 @@ async function findJudgingRuns({ project }: OpenRun, survey: Survey): Promise<Pl
   const read = (id: Hash) => readJudgingRun(state.objects, id)
   const { memo, save } = openMemo(project.store, 'trace-judged')
   const runs: PlacedJudgingRun[] = []
-  for (const { run, kind, status, origin } of state.history()) {
-    if (kind !== 'trace' || status !== 'completed' || origin === 'imported') continue
+  for (const summary of state.history()) {
+    if (!mayLendJudgements(summary)) continue
+    const { run } = summary
     try {
       const judged = await memo(run.hash, () => read(run.hash)?.documents ?? [])
       const found = judged.some((path) => documents.has(path)) && !isRevoked(project, run.hash) && read(run.hash)

@@ -9,7 +9,7 @@ import { isFileEntry } from '../../store/tree.ts'
 import { discoverRequirements } from '../../verify/criteria/discover.ts'
 import { isIn, matchPart } from '../../verify/criteria/select.ts'
 import { linkTests } from '../../verify/links/link-tests.ts'
-import { takeInventory } from '../../verify/tests/inventory.ts'
+import { type Inventory, takeInventory } from '../../verify/tests/inventory.ts'
 import type { Test } from '../../verify/tests/model.ts'
 import { judgementKey } from '../../verify/trace/judgements.ts'
 import type { TraceRequest } from '../../verify/trace/request.ts'
@@ -20,11 +20,14 @@ import { documentsIn, testDesignsIn } from './ignored-documents.ts'
 export interface Present {
   objects: ObjectReader
   tree: Link
+  /** What was read even if it is ignored. */
+  declared: string[]
   /** Scopes with the same folders share the work. */
   linksFor(request: TraceRequest): Promise<Links>
 }
 
 export interface Links {
+  inventory: Inventory
   /** The labelled tests of every criterion of the project, by `judgementKey`. */
   tests: Map<string, Test[]>
   /** The documents that a trace with no target would read, for one story or epic or for all. */
@@ -36,12 +39,13 @@ export async function readPresent(project: Project, requests: TraceRequest[]): P
   const all = (field: 'declared' | 'ignoredFolders') => [...new Set(requests.flatMap((request) => request[field]))]
   const scratch = new Scratch(store.objects)
   const files = new Map<Hash, { path: string; sizeBytes: number }>()
+  const declared = [
+    ...all('declared'),
+    ...documentsIn(project, all('ignoredFolders')),
+    ...[...new Set(requests.map(({ artifactRoot }) => artifactRoot))].flatMap((root) => testDesignsIn(project, root)),
+  ]
   const { tree } = await freezeProject(project, scratch, {
-    declared: [
-      ...all('declared'),
-      ...documentsIn(project, all('ignoredFolders')),
-      ...[...new Set(requests.map(({ artifactRoot }) => artifactRoot))].flatMap((root) => testDesignsIn(project, root)),
-    ],
+    declared,
     onFile: (path, entry) => isFileEntry(entry) && files.set(entry.link.hash, { path, sizeBytes: entry.sizeBytes }),
   })
   // A scratch keeps no content, so files are read where they lie.
@@ -59,8 +63,10 @@ export async function readPresent(project: Project, requests: TraceRequest[]): P
     const { documents, criteria, unreadable } = await discoverRequirements(frozen, {
       exclude: [reportFolder(artifactRoot)],
     })
-    const { byCriterion } = linkTests({ inventory: await takeInventory({ ...frozen, testDirs }), documents, criteria })
+    const inventory = await takeInventory({ ...frozen, testDirs })
+    const { byCriterion } = linkTests({ inventory, documents, criteria })
     return {
+      inventory,
       tests: new Map(
         criteria.map((each) => [judgementKey(each), byCriterion.get(each)?.links.map(({ test }) => test) ?? []]),
       ),
@@ -74,6 +80,7 @@ export async function readPresent(project: Project, requests: TraceRequest[]): P
   return {
     objects: scratch.objects,
     tree,
+    declared,
     linksFor(request) {
       const key = JSON.stringify([request.testDirs, request.artifactRoot])
       const links = linked.get(key) ?? link(request)

@@ -11,6 +11,7 @@ import { judgementKey } from '../../verify/trace/judgements.ts'
 import { readTraceRequest, type TraceRequest } from '../../verify/trace/request.ts'
 import { readTraceVerdict, type TracedCriterion, type TraceVerdict } from '../../verify/trace/verdict.ts'
 import { isCode, isRunnerConfiguration, isTestDesign, mayHoldTests } from './file-kinds.ts'
+import { findNewerEvidence } from './newer-evidence.ts'
 import { type Links, type Present, readPresent } from './present.ts'
 
 /** Why each of these verdicts no longer describes the project. Nothing is written. */
@@ -23,6 +24,7 @@ export async function findStaleness(project: Project, runs: Run[]): Promise<stri
     project,
     requests.filter((request) => request !== undefined),
   )
+  const contradictionsOf = findNewerEvidence(project, present, runs)
   const outputs = new Set(declaredOutputs(project))
   const changesSince = new Map<Hash, FileDifference[]>()
   let revision: Promise<string | null> | undefined
@@ -44,7 +46,7 @@ export async function findStaleness(project: Project, runs: Run[]): Promise<stri
       revision ??= readRevision(project)
       if ((await revision) !== run.revision) own.push('the revision moved, and live results are tied to one')
     }
-    reasons.push(own)
+    reasons.push([...own, ...(await contradictionsOf(run, request, verdict))])
   }
   return reasons
 }

@@ -211,3 +211,10 @@ test('the chain of linked runs stays short however often the agent is asked', as
     [[runs[6].run.id, runs[5].run.id], [runs[6].run.id]],
   )
 })
+
+test("a verdict goes stale when another scope's newer judgement contradicts it", async () => {
+  const root = tempFolder(UNLABELLED)
+  await traceIn(root, agent(HONEST).options)
+  const { run } = await traceIn(root, { ...agent([first, refusal]).options, target: undefined, fresh: true })
+  assert.deepEqual(await staleness(root), [`AC-2 was judged NONE in run ${run.id.slice(0, 12)}`])
+})
