@@ -1,6 +1,6 @@
 // Options: --tavo-peer=APP, the starter app as `@tavojs/cli create app` makes it, with its packages installed.
 import { createHash } from 'node:crypto'
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { type Bench, type Contender, env, race, reportRace, run, tea } from '../measure.ts'
 
@@ -24,15 +24,15 @@ export default function tavo(bench: Bench): void {
         name,
         { run: () => run(folder, [...command, ...args]), ...(prepare && { prepare: () => prepare(folder) }) },
       ])
-      reportRace(bench, `\`tavo ${work}\`, ${label}`, race(bench.rounds, Object.fromEntries(contenders)))
+      reportRace(bench, `${work}, ${label}`, race(bench.rounds, Object.fromEntries(contenders)))
     }
     const restricted = ['verify', '--smoke', '--no-project-scripts', '--json']
-    measure('agent-context', ['agent-context', '--json', '--task', 'modify-route', '--target', '/'])
-    measure('inspect route', ['inspect', 'route', '/', '--json'])
-    measure('change', ['change', '--from-json', 'plan.json'], writePlan)
-    measure('verify --smoke --no-project-scripts', restricted)
+    measure('`tavo agent-context`', ['agent-context', '--json', '--task', 'modify-route', '--target', '/'])
+    measure('`tavo inspect route`', ['inspect', 'route', '/', '--json'])
+    measure('`tavo change`', ['change', '--from-json', 'plan.json'], writePlan)
+    measure('`tavo verify --smoke --no-project-scripts`', restricted)
     measure(
-      'verify` the same after an edit, with `--receipt',
+      'The same with `--receipt`, just after a change',
       [...restricted, '--receipt', 'receipt.json'],
       (folder) => {
         writePlan(folder)
@@ -40,6 +40,10 @@ export default function tavo(bench: Bench): void {
         writeFileSync(join(folder, 'receipt.json'), run(folder, [...command, 'change', '--from-json', 'plan.json']))
       },
     )
+    measure('`tavo verify --smoke --no-project-scripts` with no cache', restricted, (folder) => {
+      for (const cache of [join(bench.scratch, 'cache'), join(folder, '.tavo/cache')])
+        rmSync(cache, { recursive: true, force: true })
+    })
   }
 }
 

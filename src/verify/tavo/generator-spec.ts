@@ -37,9 +37,12 @@ export function parseSpecs(value: unknown): GeneratorSpec[] {
   return v.parse(v.array(SpecSchema), items)
 }
 
-/** The folders and the last name of a spec's `name`. */
+/** The folders and the last name of a spec's `name`, with accents composed as they are in a URL. */
 export function nameSegments(text: string): string[] {
-  const segments = text.split(/[/\\]/).map((segment) => segment.trim())
+  const segments = text
+    .normalize()
+    .split(/[/\\]/)
+    .map((segment) => segment.trim())
   return segments.filter(Boolean)
 }
 

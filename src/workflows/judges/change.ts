@@ -20,9 +20,11 @@ const judge: Judge<Receipt | { mismatches: string[] }> = {
     const hashes = targets.map((target): [string, string | null] => {
       const [old, stored] = [oldFiles.get(target.path), newFiles.get(target.path)]
       const hash = stored ? (stored.link?.hash ?? WITHHELD_HASH) : null
-      const isWithheld = [old, stored].every((entry) => !entry?.link) && (old ?? stored) !== undefined
+      const operation = operations.get(target.operation)
+      const hasNoEdit = !target.edit && operation && ('withheld' in operation || operation.kind === 'generate')
+      const isWithheld = hasNoEdit && !old?.link && !stored?.link && (old ?? stored) !== undefined
       const keepsMode = !old || !stored || old.kind === stored.kind
-      const fits = isWithheld || hash === derivedHash(objects, target, operations.get(target.operation), old)
+      const fits = isWithheld || hash === derivedHash(objects, target, operation, old)
       if (!fits || !keepsMode) mismatches.push(target.path)
       return [target.file, hash]
     })

@@ -171,6 +171,8 @@ test('generates code that verifies, for every kind and for awkward names', async
   const { files, diagnostics } = await generate(project, specs)
   assert.deepEqual([files.length, diagnostics], [29, []])
   assert.deepEqual((await verify(project, { smoke: true })).diagnostics, [])
+  const decomposed = await generate(project, { kind: 'page', name: 'cafe\u0301' }, { dryRun: true })
+  assert.equal(decomposed.files[0].target, 'src/pages/caf\u00e9.tsx')
   assert.match(readText(root, 'src/pages/docs/index.tsx'), /export default function DocsPage/)
   assert.match(readText(root, 'src/store/user/cart.ts'), /export const userCartStore.*a: null,\n {2}b: null/s)
 })
