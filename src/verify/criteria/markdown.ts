@@ -8,6 +8,7 @@ import type { DocumentNote, RequirementDocument } from './model.ts'
 import { numberDrafts, type OwnedDraft } from './numbering.ts'
 import { type Part, readOutline } from './outline.ts'
 import { findOwners } from './owners.ts'
+import { withoutRestatements } from './restatements.ts'
 import { type FenceReader, mayBeGherkin, readSection } from './section.ts'
 import { sharedWordShare } from './words.ts'
 
@@ -36,7 +37,10 @@ export async function readMarkdown(path: string, text: string): Promise<Requirem
   }
   const sectionsIn = (zone: string) => parts.filter(({ role, scope }) => role === 'criteria' && scope.zone === zone)
   const read = (part: Part) => own(part, readSection(part.lines, readFence))
-  const drafts = sectionsIn('plain').flatMap(read)
+  const drafts = withoutRestatements(
+    sectionsIn('plain').map((part) => ({ level: part.scope.level, drafts: read(part) })),
+    notes,
+  )
   const served = new Set(drafts.map(ownerKey))
   const isStoryFile = owners.stories.length === 1 && drafts.length > 0
   for (const part of sectionsIn('notes')) {

@@ -1,25 +1,7 @@
 import assert from 'node:assert/strict'
-import { describe, it } from 'node:test'
+import { it } from 'node:test'
+import { language } from '../../support/languages.ts'
 import { inventoryOf } from '../../support/sources.ts'
-
-/** Each row is a promise, the source of a file, the states of its tests in order, and any other files. */
-function language(name, path, wrap, rows) {
-  describe(name, () => {
-    for (const [promise, source, states, others = {}] of rows) {
-      it(promise, async () => {
-        const { tests, problems } = await inventoryOf({ [path]: wrap(source), ...others })
-        assert.deepEqual(problems, [])
-        assert.equal(
-          tests
-            .filter(({ file }) => file === path)
-            .map(({ state }) => state)
-            .join(' '),
-          states,
-        )
-      })
-    }
-  })
-}
 
 const py = 'def test_a(): assert f()'
 language('Python', 'tests/test_a.py', (source) => `import pytest, unittest\n${source}\n`, [

@@ -7,7 +7,7 @@ export const LANGUAGES: readonly Language[] = [
     name: 'python',
     extension: '.py',
     mayHoldTests: (path) =>
-      /(^|\/)(test[^/]*|[^/]*_tests?)\.py$|(^|\/)tests?\//.test(path) &&
+      /(^|\/)(test[^/]*|[^/]*_(tests?|spec))\.py$|(^|\/)tests?\//.test(path) &&
       !/(^|\/)(conftest\.py$|site-packages\/)/.test(path),
     isTestCode: (path) => /(^|\/)(test[^/]*|[^/]*_tests?|conftest)\.py$/.test(path) || isSupport(path),
     reader: () => import('./python/read.ts'),

@@ -3,6 +3,11 @@ import { receiverName } from '../shared/classes.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
 import { chain, comparison, isFixedMatcher } from '../shared/tautology.ts'
 
+const NAMED_AS_ASSERTION =
+  /^(Assert|Should|Expect(?!ed)|(DidNotReceive|Received)(WithAnyArgs|InOrder)?$|Was(Not)?Called|Must(Not)?Have|MatchSnapshot|EnsureSuccess|Verify((Not)?Invoke|All|Get|Set|Add|Remove|No\w+|Log\w*)?$)/i
+/** On any other receiver, a method such as `VerifyEmail` is the product's. */
+const VERIFIER = /^this$|verif|mock/i
+
 export function csharpDialect(node: SyntaxNode): Effect | undefined {
   if (node.type === 'invocation_expression') return called(node)
   // This is how an attribute that extends `Fact` skips its tests.
@@ -49,7 +54,7 @@ function called(node: SyntaxNode): Effect {
     const verdict = comparison(name.slice(8) || 'Equal', [subject, ...args])
     if (verdict) return verdict
   }
-  const presumed =
-    /^(Assert|Should|Verify|Expect|Received|DidNotReceive|Must(Not)?Have|MatchSnapshot|EnsureSuccess)/.test(name)
+  const plain = name.replaceAll('_', '')
+  const presumed = NAMED_AS_ASSERTION.test(plain) || (/^verify/i.test(plain) && VERIFIER.test(receiver))
   return { call, presumed: presumed || /^(Should|Received|Approvals|Snapshot|Check)$/.test(receiver) }
 }

@@ -2,6 +2,7 @@ import type { ParsedFile } from '../../model.ts'
 import { readBody } from '../shared/body.ts'
 import { type ClassFacts, mentionsIn } from '../shared/classes.ts'
 import { evaluate, not, type Truth } from '../shared/expression.ts'
+import { splitCall } from '../shared/facts.ts'
 import { mark, Outline } from '../shared/outline.ts'
 import { parseSyntax } from '../shared/parser.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
@@ -15,22 +16,22 @@ const HOLDERS = /^(namespace_declaration|declaration_list|preproc_(if|elif|else)
 export async function read(text: string): Promise<ParsedFile<ClassFacts>> {
   const directives = readDirectives(text)
   let syntax = await parseSyntax('c-sharp', text)
-  if (syntax.problems.length > 0) syntax = await parseSyntax('c-sharp', withinGrammar(directives.firstBranches))
+  if (syntax.problems.length > 0 && directives.firstBranches !== text)
+    syntax = await parseSyntax('c-sharp', directives.firstBranches)
   const { root } = syntax
   const outline = new Outline()
   readMembers(root, undefined, outline, directives.compiled)
   const mentions = mentionsIn(root)
   const attributes = root.findAll('attribute').map((node) => `${simpleName(node.textOf('name'))}Attribute`)
+  // An extension method is used without naming its class.
+  const methods = outline.routines
+    .flatMap(({ body }) => [...(body.calls ?? []), ...(body.guarded ?? [])])
+    .map((call) => splitCall(call).name)
   return outline.finish(syntax, {
     namespace: root.findAll('namespace_declaration', 'file_scoped_namespace_declaration')[0]?.textOf('name') ?? '',
     imports: root.findAll('using_directive').map(({ children }) => children.at(-1)?.text ?? ''),
-    mentions: [...new Set([...mentions, ...attributes])],
+    mentions: [...new Set([...mentions, ...attributes, ...methods])],
   })
-}
-
-/** Rewrites valid C# that the grammar lacks: an empty collection, and `params` of a type that is no array. */
-function withinGrammar(text: string): string {
-  return text.replace(/([=(,:?]\s*|=>\s*|\breturn\s+)\[\](?=\s*[;,):}])/g, '$1null').replace(/\bparams (?=\w)/g, '')
 }
 
 /**
@@ -57,6 +58,18 @@ function readDirectives(text: string): { compiled: Truth[]; firstBranches: strin
   return { compiled, firstBranches: lines.join('\n') }
 }
 
+/** MSTest passes over a class that is not marked as one of its own. */
+function lacksTestClass(type: SyntaxNode): boolean {
+  const has = (node: SyntaxNode, pattern: RegExp) =>
+    node.ofType('attribute_list').some(({ text }) => pattern.test(text))
+  const methods = type.get('body')?.ofType('method_declaration') ?? []
+  return (
+    !has(type, /TestClass/) &&
+    methods.some((method) => has(method, /TestMethod/)) &&
+    !methods.some((method) => has(method, /(Fact|Theory|Test|TestCase)\b/))
+  )
+}
+
 function readMembers(scope: SyntaxNode, group: number | undefined, outline: Outline, compiled: Truth[]): void {
   for (const node of scope.children) {
     if (HOLDERS.test(node.type)) readMembers(node, group, outline, compiled)
@@ -68,7 +81,8 @@ function readMembers(scope: SyntaxNode, group: number | undefined, outline: Outl
     const modifiers = node.ofType('modifier').map(({ text }) => text)
     if (isType) {
       const bases = (node.ofType('base_list')[0]?.children ?? []).map(({ text }) => simpleName(text))
-      const details = { bases, abstract: modifiers.includes('abstract'), partial: modifiers.includes('partial') }
+      const partial = modifiers.includes('partial')
+      const details = { bases, abstract: modifiers.includes('abstract') || (!partial && lacksTestClass(node)), partial }
       const inner = outline.addGroup(declaration, details)
       if (body) readMembers(body, inner, outline, compiled)
       continue

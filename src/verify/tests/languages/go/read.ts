@@ -14,10 +14,7 @@ const SUITE_HOOK = /^(Set[uU]p(Suite|Test)|BeforeTest)$/
 
 /** Finds the tests of `testing`, testify and Ginkgo. */
 export async function read(text: string, path: string): Promise<ParsedFile<GoFacts>> {
-  // The grammar takes only a type after `new(`, where Go also takes a value. As a plain call, most of either parse.
-  let syntax = await parseSyntax('go', text)
-  if (syntax.problems.length > 0 && text.includes('new('))
-    syntax = await parseSyntax('go', text.replace(/\bnew\(/g, 'nEw('))
+  const syntax = await parseSyntax('go', text)
   const { root } = syntax
   const specs = root.ofType('import_declaration').flatMap((node) => node.findAll('import_spec'))
   const imports = specs.map((spec) => stringOf(spec.get('path')) ?? '')

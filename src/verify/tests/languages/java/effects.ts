@@ -3,6 +3,11 @@ import { receiverName } from '../shared/classes.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
 import { chain, claim, comparison, isFixedMatcher } from '../shared/tautology.ts'
 
+const NAMED_AS_ASSERTION =
+  /^(assert|expect(?!ed)|andExpect|should($|Be|Have|Not)|verify($|Complete|Error|Timeout|Then|All|No[A-Z])|until(Asserted)?$|checkThat$|then(ThrownBy|Code)$)/
+/** On any other receiver, a method such as `verifyEmail` or `shouldRetry` is the product's. */
+const VERIFIER = /^this$|verif|mock/i
+
 export function javaDialect(node: SyntaxNode): Effect | undefined {
   if (node.type === 'assert_statement') return claim(node.children[0])
   if (node.type === 'method_invocation') return called(node)
@@ -41,14 +46,7 @@ function called(node: SyntaxNode): Effect {
   // The assertions are those in its lambdas.
   if (name === 'assertAll' && args.length > 0 && args.every(({ type }) => /lambda|string/.test(type))) return { call }
   if (/^(statusCode|body)$/.test(name) && /\.then\(\)/.test(node.text)) return 'asserts'
-  const presumed = /^(assert|verify|expect|andExpect|should|until(Asserted)?$|checkThat$|then(Throw(nBy)?|Code)$)/.test(
-    name,
-  )
-  const isBdd = name === 'then' && receiver === 'this'
-  return (
-    (presumed && isFramework && comparison(name, args)) || {
-      call,
-      presumed: (presumed && name !== 'thenThrow') || isBdd,
-    }
-  )
+  if (name === 'then' && /^(this|BDD\w+)$/.test(receiver) && args.length === 1) return chain(node, args[0])
+  const presumed = NAMED_AS_ASSERTION.test(name) || (/^(verify|should)/.test(name) && VERIFIER.test(receiver))
+  return (presumed && isFramework && comparison(name, args)) || { call, presumed }
 }

@@ -1,10 +1,11 @@
 import { type ClassFacts, filesOfClasses } from '../shared/classes.ts'
-import type { Rules } from '../shared/codebase.ts'
+import type { Codebase, Rules, Run } from '../shared/codebase.ts'
 import { evaluate } from '../shared/expression.ts'
-import { excluded } from '../shared/facts.ts'
+import { excluded, splitCall } from '../shared/facts.ts'
 import { covers, folderOf, foldersAbove, within } from '../shared/paths.ts'
 import { parseXml, readSettings, select, textsAt } from '../shared/settings.ts'
 import { simpleName } from '../shared/syntax.ts'
+import { readTestng, takes } from './testng.ts'
 
 /** What one of Surefire, Failsafe and Gradle's `test` task is told. A module's settings replace those of its parent. */
 interface Selection {
@@ -13,6 +14,8 @@ interface Selection {
   groups?: string[]
   excludedGroups?: string[]
   skip?: string[]
+  /** TestNG's suite files, which take the place of the includes and excludes. */
+  suites?: string[]
 }
 
 type Plugins = Partial<Record<'surefire' | 'failsafe' | 'gradle', Selection>>
@@ -26,7 +29,8 @@ const DEFAULT_INCLUDES = {
 export const rules: Rules<ClassFacts> = {
   imports: filesOfClasses,
 
-  async configured({ source, test, tags }, code) {
+  async configured(run, code) {
+    const { source, test } = run
     const builds = await code.once(`${folderOf(source.path)}/`, 'builds', async () => {
       const found = foldersAbove(source.path).flatMap((folder) => [
         readSettings(code.project, within(folder, 'pom.xml'), readPom),
@@ -40,12 +44,51 @@ export const rules: Rules<ClassFacts> = {
       if ('broken' in build) return build.broken
       for (const name of namesOf(build.value)) plugins[name] = { ...plugins[name], ...build.value[name] }
     }
-    const faults = namesOf(plugins).map((name) =>
-      settingAgainst({ includes: DEFAULT_INCLUDES[name], ...plugins[name] }, source.path, test.name, tags),
-    )
+    const tags = [...run.tags, ...(await composedTags(run, code))]
+    const faults = []
+    for (const name of namesOf(plugins)) {
+      const selection = { includes: DEFAULT_INCLUDES[name], ...plugins[name] }
+      const files = selection.suites?.map((file) => within(folderOf(builds[0]?.path ?? ''), file))
+      if (files && !(await isInSuites(files, run, code))) faults.push(files.join(' and '))
+      else {
+        const rest = files ? { ...selection, includes: ['*'], excludes: [] } : selection
+        faults.push(settingAgainst(rest, source.path, test.name, tags))
+      }
+    }
     if (faults.length === 0 || faults.includes(undefined)) return undefined
     return excluded(`is left out by ${faults[0]} for ${builds[0]?.path}`)
   },
+}
+
+/** The tags on the project's own annotations, such as an `@IntegrationTest` that carries `@Tag("integration")`. */
+async function composedTags({ source, owner, test }: Run<ClassFacts>, code: Codebase<ClassFacts>): Promise<string[]> {
+  const classes = (await Promise.all(code.nesting(owner).map((member) => code.lineage(member)))).flat()
+  const marked = [{ source, needs: test.needs }, ...classes.map((each) => ({ ...each, needs: each.group.needs }))]
+  const tags = []
+  const seen = new Set<unknown>()
+  for (const { source: file, needs = [] } of marked) {
+    for (const need of needs) {
+      const [annotation] = await code.classesNamed(splitCall(need).receiver ?? '', file)
+      if (!annotation || seen.has(annotation)) continue
+      seen.add(annotation)
+      tags.push(...(annotation.group.tags ?? []))
+      marked.push({ source: annotation.source, needs: annotation.group.needs })
+    }
+  }
+  return tags
+}
+
+async function isInSuites(files: string[], run: Run<ClassFacts>, code: Codebase<ClassFacts>): Promise<boolean> {
+  const type = code.nesting(run.owner).at(-1)?.group.name ?? ''
+  const pending = new Set(files)
+  for (const path of pending) {
+    const suite = await code.once(path, 'testng', () => readSettings(code.project, path, readTestng))
+    if (!suite || 'broken' in suite) continue
+    if (suite.value.runs.some((each) => takes(each, run.source.facts.namespace, type, run.test.name, run.tags)))
+      return true
+    for (const file of suite.value.files) pending.add(within(folderOf(path), file))
+  }
+  return false
 }
 
 function namesOf(plugins: Plugins): (keyof Plugins)[] {
@@ -60,7 +103,13 @@ function settingAgainst(selection: Selection, path: string, method: string, tags
     if (regex) return (regex.replace(/class$/, '').match(/\w+/g) ?? []).some((word) => stem.includes(word))
     const [file = '', methods = '*'] = pattern.split('#')
     const glob = file.replace(/\.(java|class|\*)$/, '').replaceAll('.', '/')
-    return covers(`**/${glob || '*'}`, stem) && methods.split('+').some((name) => covers(name, method))
+    // Gradle's filters may end in the name of a method.
+    const isNamed = [stem, `${stem}/${method}`].some(
+      (name) =>
+        covers(`**/${glob || '*'}`, name) &&
+        (name === stem || /\.[a-z]\w*\*?$/.test(file.replace(/\.(java|class)$/, ''))),
+    )
+    return isNamed && methods.split('+').some((name) => covers(name, method))
   }
   const isTagged = (expression: string) =>
     evaluate(expression, (tag) => tags.includes(tag) || tags.includes(simpleName(tag)))
@@ -106,6 +155,7 @@ async function readPom(text: string): Promise<Plugins> {
       excludes: values('excludes/exclude'),
       groups: values('groups', 'groups'),
       excludedGroups: values('excludedGroups', 'excludedGroups'),
+      suites: values('suiteXmlFiles/suiteXmlFile').concat(values('suiteXmlFiles/file')),
       skip: [...values('skipTests', 'skipTests'), ...values('skip', 'maven.test.skip')],
     })
   }
@@ -123,9 +173,13 @@ function readGradle(text: string): Plugins {
       [...rest.matchAll(/["']([^"']+)["']/g)].map(([, value = '']) => value),
     )
   const lists = {
+    includes: values('include|includeTestsMatching'),
+    suites: values('suites|suiteXmlFiles'),
     excludes: values('exclude|excludeTestsMatching'),
     groups: values('includeTags|includeCategories|includeGroups'),
     excludedGroups: values('excludeTags|excludeCategories|excludeGroups'),
   }
-  return { gradle: selectionOf({ ...lists, includes: [], skip: [] }) }
+  return {
+    gradle: selectionOf({ ...lists, skip: /^\s*(enabled\s*=?|isEnabled\s*=)\s*false/m.test(task) ? ['true'] : [] }),
+  }
 }

@@ -9,7 +9,10 @@ export function argumentsOf(call: SyntaxNode): SyntaxNode[] {
 
 /** PHPUnit's and Mockery's expectations, and Prophecy's predictions. A stub, such as `shouldReceive` alone, is none. */
 const EXPECTS =
-  /^(assert|expect(?!NotToPerform)|should(Not)?(Be|Have)(Been)?(Called|Received)|shouldNotReceive|setExpected|(dontS|s)ee)/
+  /^(assert|expect(?!NotToPerform|ed|s[A-Z])|should(Not)?(Be|Have)(Been)?(Called|Received)|shouldNotReceive|setExpected|(dontS|s)ee(?![a-z]))/
+/** Pest's expectations about a namespace or a path, whose subject is a literal. */
+const ABOUT_THE_PROJECT =
+  /^to(Use|OnlyUse|Extend|Implement|Only(Implement|BeUsed)|Have(Method|Prefix|Suffix|Attribute|Constructor)|Be(Final|Readonly|Abstract|Enum|Class|Interface|Trait|Invokable|Used|(Readable|Writable)?(File|Directory)))/
 
 export function phpDialect(node: SyntaxNode): Effect | undefined {
   if (node.type === 'throw_expression') {
@@ -28,6 +31,7 @@ export function phpDialect(node: SyntaxNode): Effect | undefined {
   if (name === 'markTestSkipped') return stops('skipped', `calls ${name}`)
   if (name === 'markTestIncomplete') return stops('todo', `calls ${name}`)
   if (name === 'fail' && /^(this|Assert)$/.test(receiver)) return 'fails'
+  if (ABOUT_THE_PROJECT.test(name) && /^expect\(/.test(node.text)) return 'asserts'
   if (call === 'expect') return chain(node, args[0])
   if (call === 'assert') return claim(args[0])
   if (name === 'expects' && /any\(\)$/.test(args[0]?.text ?? '')) return undefined

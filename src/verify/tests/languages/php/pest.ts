@@ -1,7 +1,35 @@
 import { readBody, stateWhen } from '../shared/body.ts'
+import type { Body } from '../shared/facts.ts'
 import { addCases, type Marks, mark, noMarks, type Outline } from '../shared/outline.ts'
-import { type SyntaxNode, stringOf, stringsIn } from '../shared/syntax.ts'
+import { type SyntaxNode, simpleName, stringOf, stringsIn } from '../shared/syntax.ts'
 import { argumentsOf, phpDialect } from './effects.ts'
+
+/** What `uses()` or `pest()` gives to the tests in some folders or, with none, to those of its own file. */
+export interface PestScope {
+  folders: string[]
+  tags: string[]
+  bases: string[]
+  hooks: Body[]
+}
+
+export function readScopes(root: SyntaxNode): PestScope[] {
+  const starts = root
+    .findAll('function_call_expression')
+    .filter((node) => /^(uses|pest)$/.test(node.textOf('function')))
+  return starts.map((start) => {
+    const scope: PestScope = { folders: [], tags: [], bases: [], hooks: [] }
+    for (let call: SyntaxNode | undefined = start; call; call = call.field === 'object' ? call.parent : undefined) {
+      const name = call === start ? 'uses' : call.textOf('name')
+      const args = argumentsOf(call)
+      if (name === 'in') scope.folders.push(...args.map((folder) => stringsIn(folder).join('')))
+      else if (name === 'group') scope.tags.push(...args.flatMap(stringsIn))
+      else if (/^(uses?|extends?)$/.test(name))
+        scope.bases.push(...args.map(({ text }) => simpleName(text.replace('::class', ''))))
+      else if (/^before(Each|All)$/.test(name)) scope.hooks.push(readBody(args[0]?.get('body'), phpDialect, ''))
+    }
+    return scope
+  })
+}
 
 /** Adds Pest's tests, groups and hooks below a node. */
 export function readPest(root: SyntaxNode, outline: Outline, group?: number): void {

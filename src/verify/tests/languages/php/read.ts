@@ -5,11 +5,13 @@ import { addCases, type Declaration, mark, noMarks, Outline } from '../shared/ou
 import { parseSyntax } from '../shared/parser.ts'
 import { type SyntaxNode, simpleName, stringsIn } from '../shared/syntax.ts'
 import { argumentsOf, phpDialect } from './effects.ts'
-import { keysOf, readPest } from './pest.ts'
+import { keysOf, type PestScope, readPest, readScopes } from './pest.ts'
 
 export interface PhpFacts extends ClassFacts {
   /** The paths that it requires, from its own folder. */
   required: string[]
+  scopes: PestScope[]
+  isPest: boolean
 }
 
 /** Finds the tests of PHPUnit and Pest. */
@@ -25,11 +27,14 @@ export async function read(text: string): Promise<ParsedFile<PhpFacts>> {
     return { name: prefix + clause.children[0]?.text, alias: clause.textOf('alias') }
   })
   const namespace = root.ofType('namespace_definition')[0]?.textOf('name') ?? ''
+  let isPest = false
 
   for (const node of root.children.flatMap((child) =>
     child.type === 'namespace_definition' ? (child.get('body')?.children ?? []) : child,
   )) {
+    const known = outline.blocks.length
     readPest(node, outline)
+    isPest ||= outline.blocks.length > known
     for (const helper of node.findAll('function_definition')) {
       const name = helper.textOf('name')
       outline.routines.push({ name, body: readBody(helper.get('body'), phpDialect, name) })
@@ -52,6 +57,10 @@ export async function read(text: string): Promise<ParsedFile<PhpFacts>> {
       outline.addMethod(method, (helper) => readBody(body, phpDialect, helper))
     }
   }
+  const scopes = readScopes(root)
+  const tags = scopes.flatMap((scope) => (scope.folders.length === 0 ? scope.tags : []))
+  for (const block of outline.blocks)
+    if (block.parent === undefined && tags.length > 0) block.tags = [...(block.tags ?? []), ...tags]
   const dotted = (name: string) => name.replace(/^\\/, '').replaceAll('\\', '.')
   const absolute = root
     .findAll('qualified_name')
@@ -60,6 +69,8 @@ export async function read(text: string): Promise<ParsedFile<PhpFacts>> {
     namespace: dotted(namespace),
     imports: [...uses.map(({ name }) => name), ...absolute.map((node) => node.text)].map(dotted),
     mentions: mentionsIn(root),
+    scopes,
+    isPest,
     required: root
       .findAll('require_expression', 'require_once_expression', 'include_expression', 'include_once_expression')
       .map((node) => stringsIn(node).join('')),

@@ -1,6 +1,6 @@
 import { filesOfClasses } from '../shared/classes.ts'
-import type { Codebase, Rules } from '../shared/codebase.ts'
-import { excluded } from '../shared/facts.ts'
+import type { Codebase, Owner, Rules, Source, Target } from '../shared/codebase.ts'
+import { excluded, splitCall } from '../shared/facts.ts'
 import { covers, folderOf, foldersAbove, relativeTo, within } from '../shared/paths.ts'
 import { parseXml, readSettings, select, textsAt } from '../shared/settings.ts'
 import type { PhpFacts } from './read.ts'
@@ -19,7 +19,19 @@ export const rules: Rules<PhpFacts> = {
     ]
   },
 
-  async configured({ source, tags }, code) {
+  async lookup(call, source, code) {
+    const { receiver, name } = splitCall(call)
+    const found = receiver === 'this' ? code.method(name, (await givenTo(source, code)).classes) : []
+    return found.length > 0 ? found : undefined
+  },
+
+  async setup({ source }, code) {
+    const { hooks, classes } = await givenTo(source, code)
+    return [...hooks, ...code.method('setUp', classes)]
+  },
+
+  async configured({ source, tags: own }, code) {
+    const tags = [...own, ...(await givenTo(source, code)).tags]
     const settings = await code.once(`${folderOf(source.path)}/`, 'phpunit', () => findSettings(source.path, code))
     if (!settings || 'broken' in settings) return settings?.broken
     const { suites, groups, excludedGroups } = settings.value
@@ -34,6 +46,29 @@ export const rules: Rules<PhpFacts> = {
     const isLeftOut = isIn(excludedGroups) || (groups.length > 0 && !isIn(groups))
     return isLeftOut ? excluded(`is left out by the groups in ${settings.path}`) : undefined
   },
+}
+
+/** The groups, hooks and test case classes that a file of Pest tests gives itself, or gets from a `Pest.php` above. */
+function givenTo(source: Source<PhpFacts>, code: Codebase<PhpFacts>) {
+  return code.once(source, 'given', async () => {
+    const given = { tags: [] as string[], hooks: [] as Target<PhpFacts>[], classes: [] as Owner<PhpFacts>[] }
+    const above = source.facts.isPest ? foldersAbove(source.path).map((folder) => within(folder, 'Pest.php')) : []
+    for (const file of [source, ...(await code.sources(above.filter((path) => code.project.has(path))))]) {
+      for (const { folders, tags, bases, hooks } of file.facts.scopes) {
+        const isCovered = folders.some((folder) => covers(within(folderOf(file.path), folder), source.path))
+        if (!isCovered && folders.length > 0) continue
+        // With no folder, only the hooks of Pest.php reach other files.
+        given.hooks.push(...hooks.map((body) => ({ source: file, routine: { name: '', body }, sure: true })))
+        if (!isCovered && file !== source) continue
+        given.tags.push(...tags)
+        for (const base of bases) {
+          const [owner] = await code.classesNamed(base, file)
+          if (owner) given.classes.push(...(await code.lineage(owner)))
+        }
+      }
+    }
+    return given
+  })
 }
 
 async function findSettings(path: string, { project }: Codebase<PhpFacts>) {

@@ -12,6 +12,8 @@ export interface PythonFacts extends Facts {
   ignored: { glob: string; always: boolean }[]
   /** Present if a hook skips or deselects tests: the words that it looks for in their markers, fixtures and paths. */
   hookWords?: string[]
+  /** The markers that hooks add, each with the words of its condition. */
+  hookMarkers: { marker: string; words: string[] }[]
 }
 
 export const FIXTURE = 'fixture:'

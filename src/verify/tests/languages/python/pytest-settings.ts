@@ -88,7 +88,8 @@ export function optionAgainst(item: Item, options: PytestOptions, folder: string
   if (root !== path && !python_files.some((glob) => fits(glob, path))) return 'python_files'
   const searched = foldersAbove(path).filter((above) => above.length > (root?.length ?? 0))
   if (searched.some((above) => norecursedirs.some((glob) => fits(glob, above)))) return 'norecursedirs'
-  if (!item.isUnittest && !fitsName(python_functions, item.names.at(-1) ?? '')) return 'python_functions'
+  if (!fitsName(item.isUnittest ? ['test', 'runTest'] : python_functions, item.names.at(-1) ?? ''))
+    return 'python_functions'
   if (valuesOf(options, '--ignore').some((ignored) => covers(within(ignored), path))) return '--ignore'
   if (
     valuesOf(options, '--ignore-glob').some(

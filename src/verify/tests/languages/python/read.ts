@@ -14,10 +14,11 @@ const DEFINITIONS = ['function_definition', 'class_definition', 'decorated_defin
 interface Reader extends Module {
   outline: Outline
   dialect: Dialect
+  isOtherwiseNamed(name: string): boolean
 }
 
 /** Finds the tests of pytest and unittest. */
-export async function read(text: string): Promise<ParsedFile<PythonFacts>> {
+export async function read(text: string, path: string): Promise<ParsedFile<PythonFacts>> {
   const syntax = await parseSyntax('python', text)
   const { root } = syntax
   const bindings = root.findAll('import_statement', 'import_from_statement').flatMap(bindingsOf)
@@ -25,7 +26,13 @@ export async function read(text: string): Promise<ParsedFile<PythonFacts>> {
   const values = assignmentsIn(root)
   const expand = (name: string) => name.replace(/^[^.]+/, (head) => names.get(head) ?? head)
   for (const [name, value] of values) if (value.type === 'attribute') names.set(name, expand(calleeOf(value)))
-  const reader: Reader = { outline: new Outline(), dialect: pythonDialect(expand), expand, values }
+  const reader: Reader = {
+    outline: new Outline(),
+    dialect: pythonDialect(expand),
+    expand,
+    values,
+    isOtherwiseNamed: otherTestNames(root, path),
+  }
   const { outline, dialect } = reader
 
   readScope(root, undefined, reader)
@@ -46,12 +53,28 @@ export async function read(text: string): Promise<ParsedFile<PythonFacts>> {
     tags: marks.tags,
     plugins,
     ignored: text.includes('collect_ignore') ? ignoredBy(root) : [],
-    hookWords: hookWordsOf(root),
+    ...readHooks(root),
   })
   for (const block of file.blocks) {
     if (block.parent === undefined && marks.tags.length > 0) block.tags = [...(block.tags ?? []), ...marks.tags]
   }
   return { ...file, doc: docstringOf(root) }
+}
+
+/**
+ * `python_functions` can make a test of any function, but a file is read before its configuration is known. So the
+ * usual other names are listed, unless the file calls them or is one of helpers. They are excluded where not configured.
+ */
+function otherTestNames(root: SyntaxNode, path: string): (name: string) => boolean {
+  const isTestFile =
+    /(^|\/)(test|check)_[^/]*$|_(tests?|spec|check)\.py$/.test(path) && !/(util|helper|base|common)[^/]*$/.test(path)
+  const pattern = /\bdef test/.test(root.text) ? /^(it|should)_/ : /^(it|should|check|spec|verify|scenario)_|_test$/
+  let used: Set<string> | undefined
+  return (name) => {
+    if (!isTestFile || !pattern.test(name)) return false
+    used ??= new Set(root.findAll('identifier').flatMap(({ field, text }) => (field === 'name' ? [] : text)))
+    return !used.has(name)
+  }
 }
 
 /** Whether a part of the module only defines something, such as a function or a marker, and cannot skip the module. */
@@ -157,7 +180,7 @@ function readScope(scope: SyntaxNode, group: number | undefined, reader: Reader)
 
 function readFunction(declaration: Declaration, body: SyntaxNode, fixtures: string[], reader: Reader): void {
   const { name, marks, group } = declaration
-  marks.isTest = name.startsWith('test') || (name === 'runTest' && group !== undefined)
+  marks.isTest = name.startsWith('test') || reader.isOtherwiseNamed(name) || (name === 'runTest' && group !== undefined)
   marks.isSetup = SETUP.test(name)
   marks.needs.push(...fixtures)
   if (marks.isTest) {
@@ -189,11 +212,18 @@ function ignoredBy(root: SyntaxNode): PythonFacts['ignored'] {
     .flatMap((node) => stringsIn(node).map((glob) => ({ glob, always: node.parent === root })))
 }
 
-function hookWordsOf(root: SyntaxNode): string[] | undefined {
+function readHooks(root: SyntaxNode): Pick<PythonFacts, 'hookWords' | 'hookMarkers'> {
   const hooks = statementsIn(root, DEFINITIONS)
     .map((node) => node.get('definition') ?? node)
     .filter((node) => /^pytest_(collection_modifyitems|runtest_setup)$/.test(node.textOf('name')))
-    .filter(({ text }) => /\b(skip(if)?|xfail|pytest_deselected)\b/.test(text))
-  if (hooks.length === 0) return undefined
-  return hooks.flatMap(stringsIn).filter((word) => /^[\w/][\w./]*$/.test(word))
+  const wordsIn = (nodes: SyntaxNode[]) => nodes.flatMap(stringsIn).filter((word) => /^[\w/][\w./]*$/.test(word))
+  const skipping = hooks.filter(({ text }) => /\b(skip(if)?|xfail|pytest_deselected)\b/.test(text))
+  const hookMarkers = hooks
+    .flatMap((hook) => hook.findAll('call'))
+    .flatMap((call) => {
+      const marker = /^[\w.]+\.add_marker\(\s*(?:["']|[\w.]*mark\.)(\w+)/.exec(call.text)?.[1]
+      const condition = call.closest(({ type }) => type === 'if_statement' || type === 'elif_clause')?.get('condition')
+      return marker ? [{ marker, words: wordsIn(condition ? [condition] : []) }] : []
+    })
+  return { hookWords: skipping.length > 0 ? wordsIn(skipping) : undefined, hookMarkers }
 }

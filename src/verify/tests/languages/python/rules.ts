@@ -54,7 +54,15 @@ export const rules: Rules<PythonFacts> = {
     const { source, owner, test } = run
     const settings = await settingsOf(source, code)
     if (settings && 'broken' in settings) return settings.broken
-    const markers = [...run.tags, ...source.facts.tags].map((tag) => tag.replace(/:.*/s, ''))
+    const plugins = await pluginsOf(source, code)
+    const written = [...run.tags, ...source.facts.tags].map((tag) => tag.replace(/:.*/s, ''))
+    const id = `/${source.path}::${owner?.group.name ?? ''}::${test.name}`
+    const isPicked = (word: string) =>
+      id.includes(word) || written.includes(word) || test.needs?.includes(FIXTURE + word)
+    const added = plugins
+      .flatMap(({ facts }) => facts.hookMarkers)
+      .filter(({ words }) => words.length === 0 || words.some(isPicked))
+    const markers = [...written, ...added.map(({ marker }) => marker)]
     const names = [
       ...code
         .nesting(owner)
@@ -65,13 +73,16 @@ export const rules: Rules<PythonFacts> = {
     const item = {
       path: source.path,
       names,
-      markers,
       isUnittest: owner !== undefined && (await isUnittest(owner, code)),
     }
-    const option = optionAgainst(item, settings?.value ?? {}, folderOf(settings?.path ?? ''))
+    // A hook's condition is only guessed at, so the markers that it adds can leave a test out, and never bring one in.
+    const [option] = [markers, written].flatMap(
+      (known) =>
+        optionAgainst({ ...item, markers: known }, settings?.value ?? {}, folderOf(settings?.path ?? '')) ?? [],
+    )
     return worst(
       option ? excluded(`is left out by pytest's ${option}${settings ? ` in ${settings.path}` : ''}`) : undefined,
-      ...(await pluginsOf(source, code)).map((plugin) => byPlugin(plugin, run, markers)),
+      ...plugins.map((plugin) => byPlugin(plugin, run, written)),
       await byUnknownDecorator(run, code),
     )
   },

@@ -8,7 +8,11 @@ const TEST = /^(test|\w+_test|rstest|test_case|test_matrix|quickcheck|proptest)$
 
 export function readAttributes(attributes: SyntaxNode[]): Marks {
   const marks = noMarks()
-  for (const node of attributes) {
+  const firstTest = attributes.findIndex(({ text }) => text.includes('rstest'))
+  const lastCase = attributes.findLastIndex(({ text }) => /^#\[\s*case\b/.test(text))
+  let ignoresCase = false
+  let hasRunningCase = false
+  for (const [index, node] of attributes.entries()) {
     const [, path = '', args = ''] = /^#?!?\[\s*([\w:]+)\s*(?:\((.*)\))?/s.exec(node.text) ?? []
     const name = simpleName(path)
     if (TEST.test(name) && name !== 'traced_test') marks.isTest = true
@@ -16,7 +20,18 @@ export function readAttributes(attributes: SyntaxNode[]): Marks {
       addCases(marks, [
         /;\s*"/.test(args) && !/=>\s*(ignore|inconclusive)/.test(args) ? stringsIn(node).at(-1) : undefined,
       ])
-    if (path === 'case' || path.startsWith('case::')) addCases(marks, [path === 'case' ? undefined : name])
+    // In rstest, an attribute above a case belongs to that case alone.
+    if (name === 'ignore' && index > firstTest && index < lastCase) {
+      ignoresCase = true
+      continue
+    }
+    if (path === 'case' || path.startsWith('case::')) {
+      addCases(marks, [path === 'case' || ignoresCase ? undefined : name])
+      hasRunningCase ||= !ignoresCase
+      ignoresCase = false
+      if (index === lastCase && !hasRunningCase) mark(marks, 'skipped', 'has only ignored cases')
+      continue
+    }
     if (name === 'should_panic' || name === 'quickcheck' || (name === 'test_case' && args.includes('=>')))
       marks.asserts = true
     if (name === 'ignore') mark(marks, 'skipped', 'marked #[ignore]')

@@ -1,9 +1,11 @@
 import { type Effect, stops } from '../shared/body.ts'
+import { isSettled } from '../shared/constants.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
 
 /** The arguments of a macro are mere tokens, so calls there are known by the `!` or `(` after a name. */
 export function rustDialect(node: SyntaxNode): Effect | undefined {
-  if (node.type === 'try_expression') return 'asserts'
+  if (node.type === 'try_expression') return 'unwraps'
+  if (node.type === 'return_expression' && /^return\s+Err\(/.test(node.text)) return 'fails'
   if (node.type === 'macro_invocation') return invoked(simpleName(node.textOf('macro')), node.children.at(-1))
   if (node.type === 'call_expression') {
     const written = node.get('function') as SyntaxNode
@@ -19,10 +21,10 @@ export function rustDialect(node: SyntaxNode): Effect | undefined {
 }
 
 function called(name: string, isMethod: boolean): Effect {
-  if (isMethod && /^(unwrap|expect)(_err)?$/.test(name)) return 'asserts'
+  if (isMethod && /^(unwrap|expect)(_err)?$/.test(name)) return name.endsWith('_err') ? 'asserts' : 'unwraps'
   return {
     call: isMethod ? `.${name}` : name,
-    presumed: /^(assert|expect_|verify|compile_fail$|quickcheck$)/.test(name),
+    presumed: /^(assert|expect_|verify$|compile_fail$|quickcheck$)/.test(name),
   }
 }
 
@@ -47,5 +49,5 @@ function invoked(name: string, tokens: SyntaxNode | undefined): Effect {
   if (operands.join() === 'false') return 'fails'
   const isFixed = operands.every((operand) => /^(true|false|[\d\s.+*/<>=!-])+$/.test(operand))
   const isSame = name.endsWith('_eq') && operands[0] === operands[1] && !/[([]/.test(operands[0] ?? '')
-  return isFixed || isSame ? 'tautology' : 'asserts'
+  return isFixed || isSame || (tokens && isSettled(tokens)) ? 'tautology' : 'asserts'
 }

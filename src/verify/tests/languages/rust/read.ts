@@ -8,7 +8,9 @@ import { rustDialect } from './effects.ts'
 
 export interface RustFacts extends Facts {
   /** Each `mod name;`, as the path below this module's folder or, if `explicit`, beside this file. */
-  modules: { path: string; explicit: boolean; needs: string[] }[]
+  modules: { path: string; explicit: boolean; needs: string[]; isForTests?: boolean }[]
+  /** The routines that only a test build has, by index. */
+  forTests: number[]
   /** The conditions of the whole file, from `#![cfg(…)]`. */
   needs: string[]
 }
@@ -16,27 +18,31 @@ export interface RustFacts extends Facts {
 interface Reader {
   outline: Outline
   modules: RustFacts['modules']
+  forTests: Set<number>
   /** The file's macros that expand to a test, with the attributes that they give it. */
   testMacros: Map<string, SyntaxNode[]>
 }
 
 /** Finds the tests of the standard harness, and of the crates that add attributes or macros to it. */
 export async function read(text: string, path: string): Promise<ParsedFile<RustFacts>> {
-  if (!/test|quickcheck|\bmod\s+\w+\s*;/.test(text) && !path.includes('test')) {
+  if (!/test|assert|quickcheck|\bmod\s+\w+\s*;/.test(text) && !path.includes('test')) {
     return {
       blocks: [],
       comments: [],
       problems: [],
-      facts: { routines: [], groups: [], imports: [], modules: [], needs: [] },
+      facts: { routines: [], groups: [], imports: [], modules: [], needs: [], forTests: [] },
     }
   }
   const syntax = await (await import('../shared/parser.ts')).parseSyntax('rust', text)
   const { root } = syntax
-  const reader: Reader = { outline: new Outline(), modules: [], testMacros: new Map() }
+  const reader: Reader = { outline: new Outline(), modules: [], forTests: new Set(), testMacros: new Map() }
   readItems(root, undefined, '', reader)
   const imports = root.findAll('use_declaration').flatMap((node) => pathsOf(node.get('argument'), ''))
+  for (const { text: name } of root.findAll('scoped_identifier').filter(({ field }) => field === 'function'))
+    if (/^(crate|super)::[\w:]+$/.test(name)) imports.push(name)
   const { needs } = readAttributes(root.ofType('inner_attribute_item'))
-  return reader.outline.finish(syntax, { imports: [...new Set(imports)], modules: reader.modules, needs })
+  const { modules, forTests } = reader
+  return reader.outline.finish(syntax, { imports: [...new Set(imports)], modules, needs, forTests: [...forTests] })
 }
 
 function pathsOf(node: SyntaxNode | undefined, prefix: string): string[] {
@@ -68,6 +74,10 @@ function readItems(scope: SyntaxNode, group: number | undefined, folder: string,
     pending = []
     const name = node.get('name')
     const body = node.get('body')
+    const firstRoutine = outline.routines.length
+    const isForTests =
+      attributes.some(({ text }) => /^#\[cfg\((?!not\().*\btest\b/s.test(text)) ||
+      (node.type === 'mod_item' && /^tests?$/.test(name?.text ?? ''))
     if (node.type === 'function_item' && name) {
       const declaration = declare(name, node, attributes, group)
       outline.addMethod(declaration, (helper) => readBody(body, rustDialect, helper))
@@ -82,6 +92,7 @@ function readItems(scope: SyntaxNode, group: number | undefined, folder: string,
           path: explicit ?? folder + name.text.replace('r#', ''),
           explicit: explicit !== undefined,
           needs,
+          isForTests,
         })
     } else if (node.type === 'macro_definition' && name) {
       outline.routines.push({ name: `${name.text}!`, body: readBody(node, rustDialect, name.text) })
@@ -101,6 +112,7 @@ function readItems(scope: SyntaxNode, group: number | undefined, folder: string,
       const call = node.type === 'expression_statement' ? node.children[0] : node
       if (call?.type === 'macro_invocation') readMacro(call, attributes, group, folder, reader)
     }
+    for (let index = firstRoutine; isForTests && index < outline.routines.length; index++) reader.forTests.add(index)
   }
 }
 

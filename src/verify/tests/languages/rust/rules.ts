@@ -1,4 +1,4 @@
-import { type Codebase, indexBy, named, type Rules, type Source, unsure } from '../shared/codebase.ts'
+import { type Codebase, indexBy, named, type Rules, type Source, type Target, unsure } from '../shared/codebase.ts'
 import { evaluate, type Truth } from '../shared/expression.ts'
 import { excluded, type Standing, splitCall, worst } from '../shared/facts.ts'
 import { folderOf, foldersAbove, relativeTo, stemOf, within } from '../shared/paths.ts'
@@ -7,6 +7,8 @@ import { CFG } from './attributes.ts'
 import type { RustFacts } from './read.ts'
 
 type Code = Codebase<RustFacts>
+
+type Declared = Omit<RustFacts['modules'][number], 'explicit'>
 
 interface CargoTarget {
   name?: string
@@ -56,12 +58,13 @@ export const rules: Rules<RustFacts> = {
     if (call.startsWith(CFG)) return []
     const fits = ({ role, block }: { role?: string; block?: number }) =>
       block === undefined && (receiver === undefined || role === 'extension')
-    const own = named(name, [source], fits)
-    const helpers = await code.once(source, 'near helpers', async () => {
-      const direct = await code.helpers(source)
-      return [...new Set([...direct, ...(await Promise.all(direct.map((helper) => code.helpers(helper)))).flat()])]
-    })
-    const found = own.length > 0 ? own : named(name, helpers, fits)
+    const inFiles = async (files: Source<RustFacts>[]) => {
+      const found = named(name, files, fits)
+      const kept = await Promise.all(found.map((target) => isHelper(target, code)))
+      return found.filter((_, index) => kept[index])
+    }
+    const own = await inFiles([source])
+    const found = own.length > 0 ? own : await inFiles(await code.once(source, 'near', () => filesNear(source, code)))
     return receiver === undefined ? found : unsure(found)
   },
 
@@ -82,6 +85,27 @@ export const rules: Rules<RustFacts> = {
     })
     return worst(build?.standing, ...standings)
   },
+}
+
+/** What a file imports, and what the test code among that imports. */
+async function filesNear(source: Source<RustFacts>, code: Code): Promise<Source<RustFacts>[]> {
+  const direct = await code.imports(source)
+  const indirect = await Promise.all((await code.helpers(source)).map((helper) => code.imports(helper)))
+  const root = source.facts.imports.some((name) => name.startsWith('crate::'))
+    ? ['lib', 'main'].map((name) => within(folderOf(manifestPath(source.path, code) ?? ''), `src/${name}.rs`))
+    : []
+  return code.sources([...new Set([...direct, ...indirect.flat(), ...root])].filter((path) => code.project.has(path)))
+}
+
+/** Tests share their files with the product, whose own `unwrap`, `?` and `assert!` check nothing for a test. */
+async function isHelper({ source, routine }: Target<RustFacts>, code: Code): Promise<boolean> {
+  if (code.isTestCode(source.path) || /^(assert|check)|test|!$/.test(routine.name)) return true
+  const helpers = await code.once(source, 'for tests', async () => {
+    const { routines, forTests } = source.facts
+    const isWhole = (await parentsOf(source.path, code)).some(({ isForTests }) => isForTests)
+    return new Set(isWhole ? routines : forTests.map((index) => routines[index]))
+  })
+  return helpers.has(routine)
 }
 
 function truthOf(option: string, manifest: Manifest | undefined): Truth {
@@ -126,18 +150,18 @@ function moduleFiles(path: string): string[] {
 }
 
 /** The files that a module's `mod` items may mean. A crate's root keeps its modules beside it, whatever its name. */
-function declaredBy({ path, facts }: Source<RustFacts>): { path: string; needs: string[] }[] {
+function declaredBy({ path, facts }: Source<RustFacts>): Declared[] {
   const folders = new Set([moduleFolder(path), ...(/(^|\/)src\/(?!bin\/[^/]+$)/.test(path) ? [] : [folderOf(path)])])
   return facts.modules.flatMap((module) => {
     const files = module.explicit
       ? [within(folderOf(path), module.path)]
       : [...folders].flatMap((folder) => moduleFiles(within(folder, module.path)))
-    return files.map((file) => ({ path: file, needs: module.needs }))
+    return files.map((file) => ({ ...module, path: file }))
   })
 }
 
 /** The files of its package that declare a file as a module. */
-async function parentsOf(path: string, code: Code): Promise<{ path: string; needs: string[] }[]> {
+async function parentsOf(path: string, code: Code): Promise<Declared[]> {
   const manifest = manifestPath(path, code)
   const index = await code.once(manifest, 'parents', async () => {
     const prefix = manifest?.slice(0, -'Cargo.toml'.length) ?? ''
@@ -147,6 +171,7 @@ async function parentsOf(path: string, code: Code): Promise<{ path: string; need
     const links = sources.flatMap((source) =>
       declaredBy(source).map((child) => ({
         child: child.path,
+        isForTests: child.isForTests,
         path: source.path,
         needs: [...child.needs, ...source.facts.needs],
       })),

@@ -1,3 +1,4 @@
+import { bowsOut, swallowsFailure } from './exits.ts'
 import { type Body, type Standing, splitCall, worst } from './facts.ts'
 import type { SyntaxNode } from './syntax.ts'
 
@@ -5,6 +6,8 @@ import type { SyntaxNode } from './syntax.ts'
 export type Effect =
   | 'asserts'
   | 'tautology'
+  /** Fails the test if a step went wrong, as setting up does too. */
+  | 'unwraps'
   /** Fails the test outright, which is an assertion if it is under a condition. */
   | 'fails'
   /** Throws an ordinary error, which is an assertion only under a condition and in code that is there to check. */
@@ -31,13 +34,17 @@ const BRANCHES = new Set(
 )
 const FILLER =
   /^(pass_statement|empty_statement|ellipsis|string|return_statement|block|statement_list|compound_statement)$/
-const CHECKING_NAME = /assert|check|verif|expect|ensure|validate|compare|test/i
-const ABOUT_THE_MACHINE = /\benv\b|getenv|environ|GOOS|platform|\bShort\(|skip|OperatingSystem|PHP_OS|_loaded|cfg!/i
+const CHECKING_NAME = /assert|check|verif|expect|ensure|validate|compare|test|should|must/i
+const STORES = /^(assignment(_expression)?|variable_declarator|let_declaration)$/
+/** Such as `verifyToken` and `shouldRetry`, unlike `ShouldThrow` and `expect_err`, whose results are kept as well. */
+const MAY_BE_A_QUESTION = /^(?!should_?(be|not|have|contain)|.*(throw|_err$))(verif|should|expect|check|ensure|see)/i
 
 interface Visit {
   node: SyntaxNode
   guarded: boolean
   inClosure: boolean
+  /** A failure here is caught and dropped. */
+  muted: boolean
 }
 
 /** Sums up the body of a routine. A test has no `name` here. */
@@ -46,17 +53,23 @@ export function readBody(root: SyntaxNode | undefined, dialect: Dialect, name?: 
   const body: Body = {}
   const calls = { calls: new Set<string>(), guarded: new Set<string>(), presumed: new Set<string>() }
   let mayHaveReturned = false
+  let givesUp = false
   let deadFrom = Number.POSITIVE_INFINITY
-  const pending: Visit[] = [{ node: root, guarded: false, inClosure: false }]
+  const pending: Visit[] = [{ node: root, guarded: false, inClosure: false, muted: false }]
 
   for (let visit = pending.pop(); visit && visit.node.start < deadFrom; visit = pending.pop()) {
     const { node } = visit
-    const effect = dialect(node)
+    const found = dialect(node)
+    const effect =
+      visit.muted && found !== 'apart' && !(typeof found === 'object' && 'stop' in found) ? undefined : found
     if (effect === 'apart') continue
     const guarded = visit.guarded || mayHaveReturned
+    // Where not returning is the failure, returning is the pass.
+    if (effect === 'fails' && !visit.guarded) givesUp = false
     if (effect === 'asserts' || (effect === 'fails' && guarded)) body.asserts = true
     else if (effect === 'fails') body.fails = true
     else if (effect === 'tautology') body.tautology = true
+    else if (effect === 'unwraps') body.unwraps = true
     else if (effect === 'throws') {
       if (guarded && !visit.inClosure && CHECKING_NAME.test(name ?? 'test')) body.asserts = true
     } else if (typeof effect === 'object' && 'stop' in effect) {
@@ -65,25 +78,25 @@ export function readBody(root: SyntaxNode | undefined, dialect: Dialect, name?: 
       calls[guarded ? 'guarded' : 'calls'].add(effect.call)
       // A wrapper with the name of the assertion that it calls is not calling itself.
       if (effect.presumed && splitCall(effect.call).name === name) body.asserts = true
-      else if (effect.presumed) calls.presumed.add(effect.call)
+      else if (effect.presumed && !isQuestion(node, effect.call)) calls.presumed.add(effect.call)
     }
 
     if (!visit.inClosure && (node.type === 'return_statement' || node.type === 'return_expression')) {
       if (!visit.guarded) deadFrom = node.end
-      else if (name === undefined && !body.asserts && !body.stop && bowsOut(node)) {
-        body.stop = { state: 'conditional', reason: 'returns early on some machines' }
-      }
+      else if (name === undefined && !body.asserts && !body.stop) givesUp ||= bowsOut(node)
       mayHaveReturned ||= visit.guarded
     }
     pushChildren(pending, visit, effect === 'inline')
   }
+  if (givesUp) body.stop = worst(body.stop, { state: 'conditional', reason: 'may return before it asserts' })
   for (const key of ['calls', 'guarded', 'presumed'] as const) if (calls[key].size > 0) body[key] = [...calls[key]]
   return body
 }
 
-function pushChildren(pending: Visit[], { node, guarded, inClosure }: Visit, inline: boolean): void {
+function pushChildren(pending: Visit[], { node, guarded, inClosure, muted }: Visit, inline: boolean): void {
   const closure = CLOSURES.has(node.type)
   const branches = BRANCHES.has(node.type)
+  const mutes = node.type.startsWith('try_') && swallowsFailure(node)
   const condition = branches && node.type.startsWith('if_') ? fixedTruth(node.get('condition')) : undefined
   for (let index = node.children.length - 1; index >= 0; index--) {
     const child = node.children[index] as SyntaxNode
@@ -94,6 +107,7 @@ function pushChildren(pending: Visit[], { node, guarded, inClosure }: Visit, inl
       node: child,
       guarded: !inline && (guarded || closure || (branches && !sure)),
       inClosure: inClosure || closure,
+      muted: muted || (mutes && child.field === 'body'),
     })
   }
 }
@@ -113,14 +127,10 @@ function isEmpty(root: SyntaxNode): boolean {
   return empty
 }
 
-/** Whether a `return` gives up because of where the test is run, which is a skip that reports a pass. */
-function bowsOut(exit: SyntaxNode): boolean {
-  const branch = exit.closest((node) => BRANCHES.has(node.type))
-  return (
-    branch !== undefined &&
-    exit.end - branch.start < 400 &&
-    ABOUT_THE_MACHINE.test(branch.text.slice(0, exit.end - branch.start))
-  )
+/** A call that is named like an assertion is more likely the product's if its answer is kept. */
+function isQuestion(node: SyntaxNode, call: string): boolean {
+  const holder = node.parent?.type.startsWith('await') ? node.parent.parent : node.parent
+  return STORES.test(holder?.type ?? '') && MAY_BE_A_QUESTION.test(splitCall(call).name)
 }
 
 export function stops(state: Standing['state'], reason: string): { stop: Standing } {

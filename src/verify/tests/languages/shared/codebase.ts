@@ -188,6 +188,16 @@ export class Codebase<F extends Facts = Facts> {
     })
   }
 
+  /** A file's helpers, and those of its classes' bases, whose fields it may use without naming their types. */
+  #reach(source: Source<F>): Promise<Source<F>[]> {
+    return this.once(source, 'reach', async () => {
+      const line = (await Promise.all(this.owners(source).map((owner) => this.lineage(owner)))).flat()
+      const files = new Set([source, ...line.map((owner) => owner.source)])
+      const helpers = await Promise.all([...files].map((file) => this.helpers(file)))
+      return [...new Set(helpers.flat())].filter((file) => file !== source)
+    })
+  }
+
   async #byName(call: string, source: Source<F>): Promise<Target<F>[]> {
     const { receiver, name } = splitCall(call)
     const [type] = receiver ? await this.classesNamed(receiver, source) : []
@@ -195,8 +205,9 @@ export class Codebase<F extends Facts = Facts> {
     const fits = (routine: Routine) => receiver === 'this' || (routine.group === undefined) === (receiver === undefined)
     const own = named(name, [source], fits)
     const found =
-      own.length > 0 && receiver === undefined ? own : [...own, ...named(name, await this.helpers(source), fits)]
-    return receiver === undefined || receiver === 'this' ? found : unsure(found)
+      own.length > 0 && receiver === undefined ? own : [...own, ...named(name, await this.#reach(source), fits)]
+    const isExtension = found.every(({ routine }) => routine.role === 'extension')
+    return receiver === undefined || receiver === 'this' || isExtension ? found : unsure(found)
   }
 }
 

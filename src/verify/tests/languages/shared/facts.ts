@@ -44,6 +44,8 @@ export interface Group {
 export interface Body {
   asserts?: boolean
   tautology?: boolean
+  /** It fails if one of its steps does. That is an assertion, unless the test ends in a tautology. */
+  unwraps?: boolean
   /** It fails whenever it runs. */
   fails?: boolean
   empty?: boolean

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module'
 import { Language, Parser, type Tree } from 'web-tree-sitter'
 import type { ParseProblem, SourceComment } from '../../model.ts'
+import { withinGrammar } from './gaps.ts'
 import { SourceText, SyntaxNode } from './syntax.ts'
 
 export type Grammar = 'python' | 'go' | 'rust' | 'java' | 'c-sharp' | 'php'
@@ -26,7 +27,12 @@ export async function parseSyntax(grammar: Grammar, text: string): Promise<Synta
   if (!grammars.has(grammar)) grammars.set(grammar, load(grammar))
   const loaded = await (grammars.get(grammar) as Promise<LoadedGrammar>)
   // Some grammars need a line end after the last declaration, where the compilers do not.
-  const tree = loaded.parser.parse(`${text}\n`) as Tree
+  let tree = loaded.parser.parse(`${text}\n`) as Tree
+  const patched = tree.rootNode.hasError ? withinGrammar(grammar, text) : text
+  if (patched !== text) {
+    tree.delete()
+    tree = loaded.parser.parse(`${patched}\n`) as Tree
+  }
   try {
     const source = new SourceText(text)
     return { ...copy(tree, loaded, source), problems: firstProblem(tree, source) }
@@ -55,7 +61,8 @@ function copy(tree: Tree, { language, types }: LoadedGrammar, source: SourceText
     if (type) {
       const field = language.fields[cursor.currentFieldId] ?? null
       const node: SyntaxNode = new SyntaxNode(type, field, cursor.startIndex, cursor.endIndex, parent, source)
-      if (type.endsWith('comment')) comments.push({ text: node.text.trimEnd(), line: node.line, endLine: node.endLine })
+      if (/comment$|^preproc_(end)?region$/.test(type))
+        comments.push({ text: node.text.trimEnd(), line: node.line, endLine: lastLineOf(node) })
       else {
         parent.children.push(node)
         if (cursor.gotoFirstChild()) {
@@ -71,6 +78,10 @@ function copy(tree: Tree, { language, types }: LoadedGrammar, source: SourceText
   }
   cursor.delete()
   return { root, comments }
+}
+
+function lastLineOf(node: SyntaxNode): number {
+  return node.source.lineAt(node.start + node.text.trimEnd().length - 1)
 }
 
 /** Later errors mostly follow from the first. */

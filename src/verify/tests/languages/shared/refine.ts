@@ -128,6 +128,7 @@ async function follow<F extends Facts>(
     seen.set(target.routine, (seen.get(target.routine) ?? 0) | way)
 
     if (counts && (body.asserts || (body.fails && target !== test))) asserts = true
+    if (counts && body.unwraps && !test.routine.body.tautology) asserts = true
     if (body.stop && body.stop.state !== 'active') {
       const reason = through ? `${body.stop.reason}, through ${through}` : body.stop.reason
       stop = worst(stop, { state: always ? body.stop.state : 'conditional', reason })

@@ -1,4 +1,5 @@
 import { type Effect, fixedTruth } from './body.ts'
+import { isSettled } from './constants.ts'
 import { isConstant, type SyntaxNode } from './syntax.ts'
 
 const ONE_VALUE = /^(true|false|(not)?(null|none|nil|empty|zero)|noerror|that|)$/
@@ -21,7 +22,7 @@ export function comparison(name: string, args: SyntaxNode[]): Effect | undefined
   }
   if (second && SAME_VALUES.test(kind) && isSameValue(first, second)) return 'tautology'
   const complete = (kind !== '' && ONE_VALUE.test(kind)) || (second !== undefined && TWO_VALUES.test(kind))
-  return complete && args.every(isConstant) ? 'tautology' : undefined
+  return complete && args.every(isSettled) ? 'tautology' : undefined
 }
 
 /** Judges an `assert` statement by its condition. */
@@ -33,7 +34,7 @@ export function claim(condition: SyntaxNode | undefined): Effect {
 
 function isAlwaysTrue(node: SyntaxNode): boolean {
   // In Python, `assert (x, "message")` asserts a pair.
-  if (isConstant(node) || node.type === 'tuple') return true
+  if (isSettled(node) || node.type === 'tuple') return true
   const [left, right, more] = node.children
   if (node.type === 'parenthesized_expression' && left) return isAlwaysTrue(left)
   if (!left || !right || more) return false
@@ -59,13 +60,13 @@ export function chain(start: SyntaxNode, subject: SyntaxNode | undefined): Effec
     link = link.parent
     for (const argument of link.get('arguments')?.children ?? []) expected.push(argument)
   }
-  if (isConstant(subject)) return expected.every(isFixedMatcher) ? 'tautology' : 'asserts'
+  if (isSettled(subject)) return expected.every(isFixedMatcher) ? 'tautology' : 'asserts'
   return expected.length === 1 && isSameValue(subject, expected[0] as SyntaxNode) ? 'tautology' : 'asserts'
 }
 
 /** A constant, or a matcher of constants such as `BeTrue()`, `is(1)` or `Is.True`. */
 export function isFixedMatcher(argument: SyntaxNode): boolean {
   const node = argument.type === 'argument' ? (argument.children.at(-1) ?? argument) : argument
-  if (!/^(Be[A-Z]|Equal\(|equalTo\(|is\(|Is\.)/.test(node.text)) return isConstant(node)
+  if (!/^(Be[A-Z]|Equal\(|equalTo\(|is\(|Is\.)/.test(node.text)) return isSettled(node)
   return !CALLS.includes(node.type) || (node.get('arguments')?.children ?? []).every(isFixedMatcher)
 }
