@@ -54,6 +54,16 @@ for (const [name, words] of Object.entries(EXECUTABLES)) {
 }
 const exported = metafile.outputs['dist/index.js']?.exports.join(', ')
 files.set('index.mjs', `import library from './index.js'\nexport const { ${exported} } = library\n`)
+const page = await build({
+  entryPoints: ['main.ts', 'style.css'].map((name) => ({ in: `src/viewer/browser/${name}`, out: 'viewer' })),
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  target: ['chrome123', 'firefox120', 'safari17.5'],
+  write: false,
+  logLevel: 'warning',
+})
+for (const { path, text } of page.outputFiles) files.set(basename(path), text)
 files.set('package.json', '{ "type": "commonjs" }\n')
 files.set('types/package.json', '{ "type": "module" }\n')
 

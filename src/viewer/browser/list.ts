@@ -1,0 +1,37 @@
+import { append, button, el, fill } from './dom.ts'
+import { formatNumber } from './format.ts'
+
+const FIRST_ROWS = 100
+const MORE_ROWS = 500
+
+/** Keeps a long list quick by making its rows only when they are asked for, or printed. */
+export function growingList<Item>(container: HTMLElement, render: (item: Item) => Node, firstRows = FIRST_ROWS) {
+  const footer = el('div.more')
+  let items: Item[] = []
+  const grow = (rows: number) => {
+    const from = container.childElementCount
+    append(container, items.slice(from, from + rows).map(render))
+    const left = items.length - container.childElementCount
+    const more = () => {
+      const next = container.childElementCount
+      grow(MORE_ROWS)
+      const row = container.children[next]
+      ;(row?.querySelector<HTMLElement>('summary, a, button, input') ?? footer.querySelector('button'))?.focus()
+    }
+    const label = `Show ${formatNumber(Math.min(left, MORE_ROWS))} more`
+    fill(footer, left > 0 && [button(label, more), el('span.quiet', `${formatNumber(left)} not shown`)])
+  }
+  footer.addEventListener('print', () => grow(items.length))
+  return {
+    footer,
+    show(shown: Item[]): void {
+      items = shown
+      container.replaceChildren()
+      grow(firstRows)
+    },
+  }
+}
+
+export function completeListsForPrint(): void {
+  for (const footer of document.querySelectorAll('.more')) footer.dispatchEvent(new Event('print'))
+}

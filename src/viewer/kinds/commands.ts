@@ -1,0 +1,110 @@
+// The kinds of run that record one command, or none.
+import * as v from 'valibot'
+import { parseJson } from '../../parse.ts'
+import type { Run } from '../../store/manifest.ts'
+import { readResults, readTestRunVerdict, TestRunRequestSchema } from '../../verify/junit/recorded.ts'
+import type { TestResult } from '../../verify/junit/result.ts'
+import { BuildVerdictSchema } from '../../verify/tavo/build-record.ts'
+import { quote } from '../../verify/test-commands/call.ts'
+import { badge, count, notes, section, table } from '../blocks.ts'
+import type { Reader } from '../reader.ts'
+import { streamsOf } from '../record.ts'
+import type { KindView } from './kind.ts'
+
+export const snapshotView: KindView = {
+  headline: ({ objects }, run) => ({
+    title:
+      parseJson(v.object({ message: v.string() }), objects.read(run.request), 'request.json').message || 'Snapshot',
+    reasons: ['The project was frozen. Nothing was judged.'],
+  }),
+  sections: () => [],
+}
+
+export const testRunView: KindView = {
+  headline({ objects }, run) {
+    const { argv } = parseJson(TestRunRequestSchema, objects.read(run.request), 'request.json')
+    const verdict = readTestRunVerdict(objects, run)
+    const counts = (['passed', 'failed', 'skipped', 'cancelled'] as const).map(
+      (name) => `${count(verdict[name])} ${name}`,
+    )
+    const reasons = [
+      `${verdict.exitCode === null ? 'It did not finish' : `It exited ${verdict.exitCode}`}: ${counts.join(', ')}.`,
+      ...(verdict.reason ? [verdict.reason] : []),
+      ...verdict.problems,
+      ...verdict.changedInputs.map((path) => `It changed ${path}, so its passes say nothing of the frozen project.`),
+    ]
+    return { title: quote(argv), reasons: [...new Set(reasons)] }
+  },
+
+  sections: (reader, run) => [
+    ...section(
+      'Tests',
+      table(
+        ['Result', 'Test', 'File'],
+        failuresFirst(readResults(reader.objects, run)).map((result) => [
+          badge(result.status),
+          titleOf(result),
+          { code: result.file ?? result.classname },
+        ]),
+      ),
+    ),
+    ...section('Output', ...streamsOf(reader, run, 1)),
+  ],
+
+  compare({ objects }, before, after) {
+    const statuses = (run: Run) =>
+      new Map(
+        failuresFirst(readResults(objects, run))
+          .reverse()
+          .map((result) => [`${result.file ?? result.classname} › ${titleOf(result)}`, result.status]),
+      )
+    const [old, now] = [statuses(before), statuses(after)]
+    const rows = [...new Set([...old.keys(), ...now.keys()])]
+      .filter((name) => old.get(name) !== now.get(name))
+      .map((name) => [name, badge(old.get(name) ?? 'absent'), badge(now.get(name) ?? 'absent')])
+    return section('Tests that changed', table(['Test', 'Before', 'After'], rows) || notes('No test result changed.'))
+  },
+}
+
+export const buildView: KindView = {
+  headline(reader, run) {
+    const { args } = parseJson(
+      v.object({ args: v.array(v.string()) }),
+      reader.objects.read(run.request),
+      'request.json',
+    )
+    const { exitCode, signal } = buildVerdict(reader, run)
+    return {
+      title: quote(['tavo', 'build', ...args]),
+      reasons: [signal ? `Ended by ${signal}.` : `It exited ${exitCode}.`],
+    }
+  },
+
+  sections: (reader, run) => [
+    ...section(
+      'Routes',
+      table(
+        ['Route', 'Mode', 'Size', 'First load'],
+        (buildVerdict(reader, run).routes ?? []).map(({ route, mode, size, firstLoadJs }) => [
+          { code: route },
+          mode,
+          { sizeBytes: size },
+          { sizeBytes: firstLoadJs },
+        ]),
+      ),
+    ),
+    ...section('Output', ...streamsOf(reader, run, 1)),
+  ],
+}
+
+function buildVerdict({ objects }: Reader, { verdict }: Run) {
+  return parseJson(BuildVerdictSchema, verdict ? objects.read(verdict) : Buffer.alloc(0), 'verdict.json')
+}
+
+function failuresFirst(results: TestResult[]): TestResult[] {
+  return results.toSorted((a, b) => Number(b.status === 'failed') - Number(a.status === 'failed'))
+}
+
+function titleOf({ file, suites, name }: TestResult): string {
+  return [...suites.filter((suite) => suite !== file), name].filter(Boolean).join(' › ')
+}

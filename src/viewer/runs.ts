@@ -1,0 +1,93 @@
+import * as v from 'valibot'
+import { parseJson } from '../parse.ts'
+import { shortId } from '../store/link.ts'
+import type { Run, RunKind } from '../store/manifest.ts'
+import { replay } from '../workflows/replay.ts'
+import { section, table } from './blocks.ts'
+import { changeView } from './kinds/change.ts'
+import { buildView, snapshotView, testRunView } from './kinds/commands.ts'
+import { frameworkView } from './kinds/framework.ts'
+import type { KindView } from './kinds/kind.ts'
+import { traceView } from './kinds/trace.ts'
+import type { Comparison, Headline, ReplayResult, RunPage, Section } from './model.ts'
+import type { Reader } from './reader.ts'
+import { attemptsOf, filesOf, identityOf, summaryOf } from './record.ts'
+
+const VIEWS: Record<RunKind, KindView> = {
+  trace: traceView,
+  framework: frameworkView,
+  change: changeView,
+  run: testRunView,
+  build: buildView,
+  snapshot: snapshotView,
+}
+
+export function runPage(reader: Reader, run: Run): RunPage {
+  const result = reader.guarded('Result', () => (run.rules === null ? [] : VIEWS[run.kind].sections(reader, run)))
+  const hasAgent = run.kind === 'trace' || run.kind === 'framework'
+  const tabs = [
+    { id: 'result', title: 'Result', sections: result },
+    { id: 'attempts', title: 'Attempts', sections: hasAgent || run.rules === null ? attemptsOf(reader, run) : [] },
+    { id: 'record', title: 'Record', sections: identityOf(reader, run) },
+    { id: 'files', title: 'Files', sections: filesOf(reader, run) },
+  ]
+  return {
+    line: reader.line(run.id, run),
+    ...headlineOf(reader, run),
+    previous: run.parents.find((id) => reader.project.store.state.summaryOf(id)) ?? null,
+    tabs: tabs.filter(({ sections }) => sections.length > 0),
+  }
+}
+
+export function comparison(reader: Reader, before: Run, after: Run): Comparison {
+  const isAlike = before.kind === after.kind
+  const isJudged = before.rules !== null && after.rules !== null
+  const [from, to] = [before.after ?? before.input, after.after ?? after.input]
+  return {
+    sides: [before, after].map((run) => ({
+      line: reader.line(run.id, run),
+      ...headlineOf(reader, run),
+      facts: summaryOf(reader, run),
+    })),
+    sections: [
+      ...reader.guarded(
+        'Verdict',
+        () => (isAlike && isJudged && VIEWS[after.kind].compare?.(reader, before, after)) || [],
+      ),
+      ...reader.guarded('Request', () => (isAlike ? requestChanges(reader, before, after) : [])),
+      ...reader.patches('Files that changed', from, to, `tea diff ${shortId(before.id)} ${shortId(after.id)}`),
+    ],
+  }
+}
+
+export async function replayResult(reader: Reader, run: Run): Promise<ReplayResult> {
+  // A replay reads the whole project, of which only what it says here is shown.
+  const result = await replay(reader.project.store.objects, run)
+  return { match: result.match, findings: reader.options.replayFindings(result).map((text) => reader.remark(text)) }
+}
+
+function headlineOf(reader: Reader, run: Run): Headline {
+  const plain = { title: `${run.kind}/${run.key}`, reasons: [], bars: [] }
+  try {
+    if (run.rules !== null) return { ...plain, ...VIEWS[run.kind].headline(reader, run) }
+    if (!run.verdict) return plain
+    const { reason } = parseJson(v.object({ reason: v.string() }), reader.objects.read(run.verdict), 'verdict.json')
+    return { ...plain, reasons: [reason] }
+  } catch (error) {
+    return { ...plain, reasons: [reader.explain(error)] }
+  }
+}
+
+function requestChanges({ objects }: Reader, before: Run, after: Run): Section[] {
+  const fieldsOf = (value: unknown, path: string): [string, string][] =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.entries(value).flatMap(([key, item]) => fieldsOf(item, path ? `${path}.${key}` : key))
+      : [[path, JSON.stringify(value)]]
+  const read = (run: Run) => new Map(fieldsOf(parseJson(v.unknown(), objects.read(run.request), 'request.json'), ''))
+  const [old, now] = [read(before), read(after)]
+  const shown = (text = 'unset') => ({ code: text.length > 400 ? `${text.slice(0, 400)}…` : text })
+  const rows = [...new Set([...old.keys(), ...now.keys()])]
+    .filter((field) => old.get(field) !== now.get(field))
+    .map((field) => [field, shown(old.get(field)), shown(now.get(field))])
+  return section('Request', table(['Field', 'Before', 'After'], rows))
+}
