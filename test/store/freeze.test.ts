@@ -115,10 +115,23 @@ test('withholds credential files, and keeps their templates', async () => {
     '.npmrc': '//host/:_authToken=abc',
     'plan.json': JSON.stringify({ operations: [{ kind: 'create-file', file: '.env', content: 'A=1' }] }),
     'sa.json': JSON.stringify({ private_key: key }),
+    ...Object.fromEntries(
+      [
+        ...['.env~', '#.env#', '.env copy', '.env - Copy (2)', 'prod.env.bak', '.envrc.local', '.dev.vars.staging'],
+        ...['.netrc.old', 'terraform.tfstate.backup', 'config/master.key', '.cargo/credentials.toml', 'kubeconfig'],
+      ].map((path) => [path, 'A=1']),
+    ),
+    'from-powershell': Buffer.from(`\ufeff${key}`, 'utf16le'),
+    'win/.npmrc': Buffer.from('\ufeff//host/:_authToken=abc', 'utf16le'),
+    '.yarnrc': '"//host/:_authToken" "abc"',
+    'keys.txt': '# created: today\nAGE-SECRET-KEY-1ABC\n',
   }
   const plain = {
     '.env.example': 'A=',
     'env.ts': '',
+    '.env.example~': 'A=',
+    'jest.env.json': '{}',
+    'notes.txt': 'Keys begin with AGE-SECRET-KEY-1',
     'ca.pem': '-----BEGIN CERTIFICATE-----',
     'app/.npmrc': '//host/:_authToken=$TOKEN',
   }
@@ -129,7 +142,7 @@ test('withholds credential files, and keeps their templates', async () => {
       .sort(),
     Object.keys(secret).sort(),
   )
-  assert.equal(Object.keys(kinds).length, 12)
+  assert.equal(Object.keys(kinds).length, Object.keys({ ...secret, ...plain }).length)
 })
 
 test('odd names, modes, links and large files come back exactly', async () => {
