@@ -108,6 +108,15 @@ describe('states', () => {
     7,
   )
   statesHold(
+    'swallowed failures',
+    `const check = ${BODY}
+    it('hollow a', () => { try { ${OK} } catch {} }); it('hollow b', () => { try { check() } catch (error) { console.log(error) } })
+    it('active a', () => { try { ${OK} } finally { stop() } }); it('active b', (done) => { try { ${OK} } catch (error) { done(error) } })
+    it('active c', () => { try { stop() } catch {} ${OK} }); it('active d', (t) => { try { t.is(f(), 1) } catch {} })
+    try { it('active e', ${BODY}) } catch {}`,
+    7,
+  )
+  statesHold(
     'ways to assert',
     `import { strictEqual } from 'node:assert'
     it('active a', () => { strictEqual(f(), 1) }); it('active b', () => { expect(f()).to.be.true }); it('active c', () => { f().should.equal(1) })

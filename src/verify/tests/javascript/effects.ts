@@ -34,6 +34,8 @@ export interface Place {
   isLooped: boolean
   /** Inside a callback, rather than directly in the body. */
   isNested: boolean
+  /** Inside a `try` whose `catch` drops the error, so that nothing thrown here can fail the test. */
+  isSwallowed?: boolean
 }
 
 export interface Observer {
@@ -66,7 +68,8 @@ export class Scanner {
   }
 
   scanBody(callable: Callable, place: Place): void {
-    if (callable.body) this.scan(callable.body, { ...place, scope: new Scope(callable, place.scope) })
+    if (callable.body)
+      this.scan(callable.body, { ...place, scope: new Scope(callable, place.scope), isSwallowed: false })
   }
 
   /** What calling a helper does. One that throws counts as asserting only if its name says that it checks something. */
@@ -124,6 +127,10 @@ export class Scanner {
         this.scan(node.left, place)
         this.scan(node.right, { ...place, isGuarded: true })
         return
+      case 'TryStatement':
+        this.scan(node.block, node.handler && dropsError(node.handler.body) ? { ...place, isSwallowed: true } : place)
+        for (const part of [node.handler, node.finalizer]) if (part) this.scan(part, place)
+        return
       case 'SwitchCase':
       case 'CatchClause':
         this.#scanChildren(node, { ...place, isGuarded: true })
@@ -136,7 +143,7 @@ export class Scanner {
         return
       case 'ThrowStatement':
         // A callback that always throws is a stub, not a check.
-        place.effects.throws ||= place.isGuarded || !place.isNested
+        place.effects.throws ||= !place.isSwallowed && (place.isGuarded || !place.isNested)
         this.#scanChildren(node, place)
         return
       case 'ImportExpression':
@@ -210,8 +217,10 @@ export class Scanner {
     const assertion = readAssertion(chain, scope, this.#text, isContext)
     effects.countsAssertions ||=
       /^(?:plan|assertions|hasAssertions)$/.test(steps[0]?.name ?? '') && (isContext || name === 'expect')
+    // A runner records a failure of its own context's assertions, and of soft ones, whether or not they throw.
+    const canFail = !place.isSwallowed || isContext || steps[0]?.name === 'soft'
     effects.asserts ||=
-      assertion === 'asserts' || (assertion === 'tautology' && effects.countsAssertions && place.isNested)
+      (assertion === 'asserts' && canFail) || (assertion === 'tautology' && effects.countsAssertions && place.isNested)
     effects.hasTautology ||= assertion === 'tautology'
     this.callsExpect ||= assertion !== undefined && name === 'expect'
     const [first, second] = steps
@@ -246,7 +255,7 @@ export class Scanner {
     this.#observer?.refer(binding.node, place)
     const helper = this.summarise(binding.node, binding.scope, name)
     if (helper === effects) return
-    effects.asserts ||= helper.asserts
+    effects.asserts ||= helper.asserts && !place.isSwallowed
     effects.hasTautology ||= helper.hasTautology
     if (helper.skip.state !== 'active') {
       effects.skip = limit(effects.skip, { state: 'conditional', reason: `it calls ${name}, which may skip it` })
@@ -282,6 +291,14 @@ function noteSkip(modifier: string, args: Node[], place: Place): void {
     ? { state, reason: `it calls ${modifier}()` }
     : { state: 'conditional', reason: `it may call ${modifier}()` }
   place.effects.skip = limit(place.effects.skip, standing)
+}
+
+/** A `catch` block that is empty, or only logs. */
+function dropsError({ body }: { body: Node[] }): boolean {
+  return body.every((statement) => {
+    const root = statement.type === 'ExpressionStatement' ? chainOf(statement.expression).root : undefined
+    return root?.type === 'Identifier' && root.name === 'console'
+  })
 }
 
 /** A bare `return`, or one under an `if`, that gives up on the rest of the body. */
