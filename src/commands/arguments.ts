@@ -8,7 +8,7 @@ export interface Option {
   value?: string
   short?: string
   repeats?: true
-  /** Lets the value begin with a hyphen, as in `--agent-arg --verbose`. */
+  /** Lets the value be empty or begin with a hyphen, as in `--agent-arg --verbose`. */
   takesFlags?: true
 }
 
@@ -76,6 +76,9 @@ export function parseArguments<const Options extends Record<string, Option>>(
       flags[token.name] = true
     } else if (value === undefined || (/^-[^\d]/.test(value) && !token.inlineValue && !option.takesFlags)) {
       throw refuse(`${rawName} needs a value.`, `Write ${rawName} <${option.value}>.`)
+    } else if (value === '' && !option.takesFlags) {
+      // An empty path would mean the current folder, which a script with an unset variable never meant.
+      throw refuse(`${rawName} was given an empty value.`, `Write ${rawName} <${option.value}>, or leave it out.`)
     } else if (Array.isArray(held)) held.push(value)
     else if (held === undefined || held === value) flags[token.name] = value
     else throw refuse(`${rawName} was given twice, as ${JSON.stringify(held)} and ${JSON.stringify(value)}.`)

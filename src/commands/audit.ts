@@ -15,8 +15,9 @@ export default storeCommand({
   ],
   options: TRUST_OPTION,
   examples: ['audit evidence.car --trust ci.key.pub'],
-  async run({ flags, positionals: [file = ''], cwd }) {
-    const result = await audit(resolve(cwd, file), { trust: flags.trust.map((path) => readKey('public', cwd, path)) })
+  async run({ flags, positionals: [file = ''], cwd, terminal }) {
+    const trust = flags.trust.map((path) => readKey('public', cwd, path))
+    const result = await terminal.during('Rehashing and judging again', () => audit(resolve(cwd, file), { trust }))
     const { problems, runs, ...facts } = result
     const diagnostics: Diagnostic[] = [
       ...problems.map(({ code, message, hint }) => ({ code, level: 'error' as const, message, suggestedFix: hint })),

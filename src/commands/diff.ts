@@ -4,7 +4,7 @@ import { shortId } from '../store/link.ts'
 import type { Run } from '../store/manifest.ts'
 import type { ObjectReader } from '../store/objects.ts'
 import { patchOf } from '../store/patch.ts'
-import { resolveRev } from '../store/revs.ts'
+import { parentOf, resolveRev } from '../store/revs.ts'
 import { diffTrees } from '../store/tree-diff.ts'
 import { patchText } from './patch-text.ts'
 import { loadView } from './run-view.ts'
@@ -13,16 +13,21 @@ import { bold, cyan, indent, plural, verdictWord } from './text.ts'
 import { table } from './text-table.ts'
 
 export default storeCommand({
-  usage: '<a> [b]',
-  about: ['With one REV, it shows what that run changed: in the project, or since the previous run of its scope.'],
+  usage: '[a] [b]',
+  about: [
+    'With one REV, it shows what that run changed: in the project, or since the previous run of its scope.',
+    'With none, it shows that of `latest`.',
+  ],
   options: { stat: { help: 'List the changed files without their patches' } },
   examples: ['diff latest~1 latest', 'diff v1.0 published/trace/epic-4 --stat'],
-  async run({ flags, positionals: [a = '', b], openProject }) {
+  async run({ flags, positionals, openProject }) {
+    // No REV holds two dots in a row, so Git's `A..B` can mean only one thing.
+    const [a = 'latest', b] = positionals.length === 1 ? (positionals[0]?.split(/\.{2,}(.+)/s, 2) ?? []) : positionals
     const project = await openProject()
     const { objects } = project.store
     const after = await resolveRev(project, b ?? a)
     const isOwnChange = b === undefined && after.after !== null
-    const before = isOwnChange ? after : await resolveRev(project, b === undefined ? `${after.id}~1` : a)
+    const before = isOwnChange ? after : b === undefined ? parentOf(project, after) : await resolveRev(project, a)
 
     const isComparable = !isOwnChange && before.kind === after.kind && before.rules !== null && after.rules !== null
     const comparison = isComparable ? await (await loadView(after.kind)).compare?.(project, before, after) : undefined

@@ -37,7 +37,10 @@ export default storeCommand({
         verdictWord(status === 'completed' ? (outcome ?? status) : status),
         [...labels(id), ...(origin === 'local' ? [] : [origin])].join(', '),
       ])
-      return table(rows) || 'No runs. `tea snapshot` or `tea trace --agent builtin` makes one.'
+      if (rows.length > 0 || limit === 0) return table(rows)
+      return wanted
+        ? `No runs of the kind ${wanted}.`
+        : 'No runs. `tea snapshot` or `tea trace --agent builtin` makes one.'
     }
     return { data: { runs }, text }
   },

@@ -15,14 +15,19 @@ export default storeCommand({
   ],
   options: {},
   examples: ['publish runs/trace/epic-4~1'],
-  async run({ positionals: [rev = ''], openProject }) {
+  async run({ positionals: [rev = ''], openProject, terminal }) {
     const project = await openProject({ writes: true })
     const run = await resolveRev(project, rev)
-    const replayed = await replay(project.store.objects, run)
+    const replayed = await terminal.during('Rehashing and judging again', () => replay(project.store.objects, run))
     // A run judged by earlier rules is what it always was; one whose evidence does not bear it out is not valid.
-    if (replayed.cause === 'evidence' && replayed.differences.length > 0) {
+    // Bytes that were purged on purpose are no reason to refuse it, but damage is.
+    const isDamaged = replayed.unchecked.some(({ state }) => state !== 'purged')
+    if (isDamaged || (replayed.cause === 'evidence' && replayed.differences.length > 0)) {
       const message = `Run ${shortId(run.id)} cannot be published. ${replayFindings(replayed).join(' ')}`
-      throw new TeaError('NOT_PUBLISHABLE', message, { hint: 'Trace that scope again.', kind: 'check' })
+      throw new TeaError('NOT_PUBLISHABLE', message, {
+        hint: isDamaged ? 'Run `tea fsck --repair`.' : 'Trace that scope again.',
+        kind: 'check',
+      })
     }
     await recoverBeforeWriting(project)
     return publicationOutcome(await publish(project, run))

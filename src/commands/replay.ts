@@ -25,7 +25,7 @@ export default storeCommand({
   async run({ flags, positionals: [rev = 'latest'], openProject, terminal }) {
     const project = await openProject()
     const run = await resolveRev(project, rev)
-    const result = await replay(project.store.objects, run)
+    const result = await terminal.during('Rehashing and judging again', () => replay(project.store.objects, run))
     const executed =
       flags.execute && result.match ? await execute(project, run, flags.yes ? undefined : terminal) : undefined
     const failures = executed?.filter((each) => !each.match).map(({ command, detail }) => `${command}: ${detail}`) ?? []

@@ -5,7 +5,7 @@ import { restoreTree } from '../store/restore.ts'
 import { resolveRev, splitRevPath } from '../store/revs.ts'
 import { findRunFile } from '../store/run-files.ts'
 import { storeCommand } from './store-command.ts'
-import { cyan, oneLine, plural, yellow } from './text.ts'
+import { cyan, formatSize, oneLine, plural, yellow } from './text.ts'
 
 const REASONS = {
   withheld: 'is a credential file, and was withheld',
@@ -18,7 +18,7 @@ export default storeCommand({
   about: ['REV:PATH writes another folder of the run, such as output or attempt-1.'],
   options: { to: { value: 'dir', help: 'A new or empty folder (required)' } },
   examples: ['restore latest --to ../as-it-was', 'restore latest:output --to reports'],
-  async run({ flags, positionals: [text = ''], openProject, cwd }) {
+  async run({ flags, positionals: [text = ''], openProject, cwd, terminal }) {
     if (!flags.to) throw new TeaError('USAGE', '--to is missing.', { hint: 'Name a new or empty folder: --to DIR.' })
     const project = await openProject()
     const { objects, host } = project.store
@@ -28,7 +28,9 @@ export default storeCommand({
     if (entry.kind !== 'directory')
       throw new TeaError('USAGE', `${text} is a file.`, { hint: `Use \`tea cat ${text}\`.` })
     const to = resolve(cwd, flags.to)
-    const { fileCount, skipped } = await restoreTree(host.disk, objects, entry.link, to)
+    const { fileCount, skipped } = await restoreTree(host.disk, objects, entry.link, to, (writtenBytes) =>
+      terminal.progress(() => `Writing: ${formatSize(writtenBytes)} of ${formatSize(entry.sizeBytes)}`),
+    )
     const messages = skipped.map(({ path: file, reason }) => ({ file, message: `${file} ${REASONS[reason]}.` }))
     return {
       data: { run: run.id, to, fileCount, skipped },

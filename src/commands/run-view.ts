@@ -9,6 +9,8 @@ export interface RunView {
   compare?(project: Project, before: Run, after: Run): Comparison | Promise<Comparison>
   /** Why each published verdict no longer describes the files: one list of reasons for each run, empty if it still does. */
   staleness?(project: Project, runs: Run[]): Promise<string[][]>
+  /** The command line that makes a stale verdict again. `projectRoot` is empty if the user is in the project's root. */
+  rerun?(project: Project, run: Run, projectRoot: string): string
   /** For `replay --execute`: the frozen commands, and a way to run them again in a scratch copy of the project. */
   execution?(project: Project, run: Run): Execution | Promise<Execution>
 }

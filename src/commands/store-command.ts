@@ -1,7 +1,9 @@
+import { TeaError } from '../errors.ts'
 import { openProject, type Project } from '../store/project.ts'
 import { type Arguments, type Option, parseArguments, type Syntax, scanArguments } from './arguments.ts'
 import type { Command, Invocation } from './command.ts'
 import { errorOutcome, exitCodeOf, type Outcome, printEnvelope, printError } from './outcome.ts'
+import { yellow } from './text.ts'
 
 export const STORE_OPTIONS = {
   'project-root': { value: 'dir', help: 'The project; by default it is found from the current folder' },
@@ -13,8 +15,11 @@ const COMMON_OPTIONS = { json: { help: 'Print the JSON envelope' }, ...STORE_OPT
 export interface StoreCall<Options extends Record<string, Option>>
   extends Invocation,
     Arguments<Options & typeof COMMON_OPTIONS> {
-  /** Opens the project. It is closed when the command ends. */
-  openProject(options?: { writes?: boolean }): Promise<Project>
+  /**
+   * Opens the project. It is closed when the command ends. A command that `checks` the store refuses a named one that
+   * does not exist, so that a mistyped path cannot pass; any other reader is only warned.
+   */
+  openProject(options?: { writes?: boolean; checks?: boolean }): Promise<Project>
 }
 
 /** Makes a command that gives one result, as text or as the JSON envelope, and exits 0, 1 or 2. */
@@ -34,8 +39,12 @@ export function storeCommand<const Options extends Record<string, Option>>(
       try {
         const parsed = parseArguments(name, syntax, argv)
         const { store, 'project-root': projectRoot } = parsed.flags as Arguments<typeof STORE_OPTIONS>['flags']
-        const open = async (options = {}) => {
-          project ??= await openProject({ cwd, env, store, projectRoot, ...options })
+        const open: StoreCall<Options>['openProject'] = async ({ writes, checks } = {}) => {
+          project ??= await openProject({ cwd, env, store, projectRoot, writes })
+          if (writes || project.store.exists || !(store ?? env.TEA_STORE)) return project
+          const message = `There is no store at ${project.store.path}`
+          if (checks) throw new TeaError('NO_STORE', message, { hint: `Check ${store ? '--store' : 'TEA_STORE'}.` })
+          if (store) terminal.warn(`${yellow('tea:')} ${message}`)
           return project
         }
         outcome = await definition.run({ ...invocation, ...parsed, openProject: open })

@@ -20,6 +20,8 @@ export class Terminal {
       this.warn(`tea: The output could not be written: ${error.message}`)
       streams.exit(2)
     })
+    // With stderr gone there is nowhere to complain, and the exit code must still be the command's own.
+    streams.stderr.on('error', () => {})
   }
 
   /** Whether stdout is a terminal. */
@@ -65,12 +67,26 @@ export class Terminal {
       if (this.#hasProgress) this.#process.stderr.write('\r\x1b[K')
       this.#hasProgress = false
     } else if (performance.now() >= this.#progressAtMs) {
-      const { stderr } = this.#process
-      this.#progressAtMs = stderr.isTTY ? performance.now() + PROGRESS_EVERY_MS : Number.POSITIVE_INFINITY
-      if (!stderr.isTTY) return
+      const { stderr, env } = this.#process
+      const canRedraw = stderr.isTTY && env.TERM !== 'dumb'
+      this.#progressAtMs = canRedraw ? performance.now() + PROGRESS_EVERY_MS : Number.POSITIVE_INFINITY
+      if (!canRedraw) return
       const line = renderStyles(escapeControls(describe()), false).replaceAll('\n', ' ')
       stderr.write(`\r\x1b[K${line.slice(0, (stderr.columns || 80) - 1)}`)
       this.#hasProgress = true
+    }
+  }
+
+  /** Shows `label` and the seconds so far, as `progress` does, during work that has nothing to count. */
+  async during<T>(label: string, work: () => Promise<T>): Promise<T> {
+    const startedMs = performance.now()
+    const describe = () => `${label}: ${Math.floor((performance.now() - startedMs) / 1000)} s`
+    const timer = setInterval(() => this.progress(describe), PROGRESS_EVERY_MS)
+    try {
+      return await work()
+    } finally {
+      clearInterval(timer)
+      this.progress(null)
     }
   }
 

@@ -1,7 +1,7 @@
 import { join, relative, resolve, sep } from 'node:path'
 import { TeaError } from '../errors.ts'
-import { type Disk, isFolder, isSymlink } from './disk.ts'
-import { unless } from './disk-files.ts'
+import { type Disk, isFile, isFolder, isSymlink } from './disk.ts'
+import { listIfPresent, unless } from './disk-files.ts'
 import { type Host, realHost } from './host.ts'
 import { sha256 } from './link.ts'
 import { realPathOfNew } from './project-paths.ts'
@@ -47,6 +47,11 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
   const repository = findRepository(disk, start)
   const named = options.store ?? (env.TEA_STORE || undefined)
   const namedPath = named === undefined ? undefined : realPathOfNew(disk, resolve(cwd, named))
+  if (namedPath !== undefined && isFile(disk.lstat(namedPath))) {
+    throw new TeaError('NOT_A_STORE', `${namedPath} is a file, and a store is a folder.`, {
+      hint: 'Name a store, or a new or empty folder. A bundle is read with `tea audit` or `tea import`.',
+    })
+  }
   const mainPath = repository && join(repository.commonFolder, 'tea-store')
   const sharedPath = namedPath ?? mainPath
   const shared = sharedPath === undefined ? undefined : new Store(sharedPath, host)
@@ -58,7 +63,8 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
     return { project, workspace: `${encodeURIComponent(repository.worktreeName)}/${project}` }
   }
   const hasRuns = (folder: string) =>
-    disk.lstat(join(folder, LOCAL_STORE)) !== undefined ||
+    // A command that failed in a subfolder may have left an empty store there, which must not hide the project's.
+    Boolean(unless(['ENOTDIR'], () => listIfPresent(disk, join(folder, LOCAL_STORE, 'log')).length)) ||
     // A damaged store must still open, for `fsck` to look at it.
     unless(DAMAGE, () => shared?.state.refs.get(storedRef(scopesAt(folder), 'latest'))) !== undefined
   const root = options.projectRoot === undefined ? findRoot(start, repository, hasRuns) : start

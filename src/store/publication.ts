@@ -31,6 +31,8 @@ export interface Published {
   replaced: Hash | null
   /** The project files that were written or removed. */
   files: string[]
+  /** Those of `files` that someone had edited since they were published. `undo` brings the edits back. */
+  overwritten: string[]
 }
 
 /** Makes a run the published one of its scope, and writes its reports into the project. */
@@ -65,6 +67,12 @@ export function publishedRuns(project: Project): Run[] {
   return Array.from(refs.entries(storedRef(project.scopes, 'published/')), ([, link]) => readRun(objects, link.hash))
 }
 
+/** The published run of each scope in every workspace. */
+export function publishedAnywhere({ store: { state } }: Project): Run[] {
+  const refs = [...state.refs.entries('workspace/')].filter(([name]) => shownRef(name).startsWith('published/'))
+  return refs.map(([, link]) => readRun(state.objects, link.hash))
+}
+
 /** Whether a rollback took this run down, so that nothing should be carried forward from it. */
 export function isRevoked(project: Project, id: Hash): boolean {
   return project.store.state.refs.get(storedRef(project.scopes, `revoked/${id}`)) !== undefined
@@ -80,12 +88,25 @@ export function reportsOf(objects: ObjectReader, run: Run): { path: string; cont
   })
 }
 
+/** The reports of a published run that are no longer as it wrote them. */
+export function editedReports(project: Project, run: Run): { path: string; change: 'edited' | 'removed' | 'added' }[] {
+  return reportsOf(project.store.objects, run)
+    .filter(({ path, content }) => !isInState(project, path, content && { content, mode: newFileMode() }, 'bytes'))
+    .map(({ path, content }) => {
+      const exists = project.store.host.disk.lstat(`${project.root}/${path}`) !== undefined
+      return { path, change: !exists ? 'removed' : content ? 'edited' : 'added' }
+    })
+}
+
+export const describeOverwritten = (path: string) => `${path} had been edited. \`tea undo\` brings that version back.`
+
 type Choose = (state: State, transaction: Transaction) => { run: Run; stack: Link }
 
 function moveTo(project: Project, verb: 'publish' | 'rollback', series: string, choose: Choose): Promise<Published> {
   const { store } = project
   const published = storedRef(project.scopes, `published/${series}`)
   let target: ReturnType<Choose>
+  let edited: string[]
   return transact(store, (transaction) =>
     changeFiles(project, transaction, {
       verb,
@@ -93,8 +114,11 @@ function moveTo(project: Project, verb: 'publish' | 'rollback', series: string, 
         const state = store.refresh()
         target = choose(state, transaction)
         const current = state.refs.get(published)
-        const leaving = verb === 'rollback' && current ? readRun(state.objects, current.hash) : undefined
-        return planReports(project, transaction, target.run, leaving)
+        const standing = current ? readRun(state.objects, current.hash) : undefined
+        edited = (standing ? editedReports(project, standing) : []).flatMap(({ path, change }) =>
+          change === 'removed' ? [] : path,
+        )
+        return planReports(project, transaction, target.run, verb === 'rollback' ? standing : undefined)
       },
       commit(state, draft, done) {
         const { run, stack } = target
@@ -106,13 +130,14 @@ function moveTo(project: Project, verb: 'publish' | 'rollback', series: string, 
         if (current?.hash !== run.id || done.files.length > 0) {
           recordReversible(project, transaction, state, { verb, subject: draft.subject, refs, ...done })
         }
-        declareOutputs(
-          project,
-          transaction,
-          state,
-          done.files.map(({ path }) => path),
-        )
-        return { run, replaced: current?.hash ?? null, files: done.files.map(({ path }) => path) }
+        const files = done.files.map(({ path }) => path)
+        declareOutputs(project, transaction, state, files)
+        return {
+          run,
+          replaced: current?.hash ?? null,
+          files,
+          overwritten: files.filter((path) => edited.includes(path)),
+        }
       },
     }),
   )
@@ -160,8 +185,10 @@ function seriesToRollBack(project: Project, key: string | undefined): string {
   const wanted = key?.replace(/^(published|runs)\//, '')
   const matches = all.filter((series) => wanted === undefined || series === wanted || series.endsWith(`/${wanted}`))
   if (matches.length === 1 && matches[0]) return matches[0]
-  const listed = `${all.slice(0, 10).join(', ')}${all.length > 10 ? ', …' : ''}`
-  const hint = all.length > 0 ? `Name one of: ${listed}` : 'Run `tea trace` to publish a first report.'
+  const near = all.filter((series) => wanted && series.includes(wanted))
+  const choices = matches.length > 1 ? matches : near.length > 0 ? near : all
+  const listed = `${choices.slice(0, 10).join(', ')}${choices.length > 10 ? ', …' : ''}`
+  const hint = all.length > 0 ? `Name one of: ${listed}` : 'Run `tea trace --agent builtin` to publish a first report.'
   if (matches.length > 1) throw new TeaError('AMBIGUOUS_SCOPE', 'Several scopes are published.', { hint })
   throw new TeaError('NOT_PUBLISHED', `Nothing is published${key ? ` for ${key}` : ''} in this worktree.`, { hint })
 }

@@ -1,9 +1,9 @@
 import { TeaError } from '../errors.ts'
-import type { Disk } from './disk.ts'
+import { type Disk, isFolder } from './disk.ts'
 import { bestEffort, createFile, listIfPresent, makeFolders, removeAll } from './disk-files.ts'
 import type { Hash, Link } from './link.ts'
 import type { ObjectReader } from './objects.ts'
-import { isGitFolderName } from './project-paths.ts'
+import { isGitFolderName, realPathOfNew } from './project-paths.ts'
 import { type EntryKind, walkTree } from './tree.ts'
 
 export interface Restored {
@@ -21,10 +21,20 @@ export async function restoreTree(
   objects: ObjectReader,
   tree: Link,
   destination: string,
+  onProgress?: (writtenBytes: number) => void,
 ): Promise<Restored> {
-  const existed = disk.lstat(destination) !== undefined
-  if (listIfPresent(disk, destination).length > 0) {
-    throw new TeaError('FOLDER_NOT_EMPTY', `${destination} is not empty.`, { hint: 'Name a new or empty folder.' })
+  const stat = disk.lstat(realPathOfNew(disk, destination))
+  const existed = stat !== undefined
+  const fault = stat && (!isFolder(stat) ? 'a file' : listIfPresent(disk, destination).length > 0 && 'not empty')
+  if (fault)
+    throw new TeaError('FOLDER_NOT_EMPTY', `${destination} is ${fault}.`, { hint: 'Name a new or empty folder.' })
+  let writtenBytes = 0
+  function* counted(chunks: Iterable<Buffer>) {
+    for (const chunk of chunks) {
+      yield chunk
+      writtenBytes += chunk.length
+      onProgress?.(writtenBytes)
+    }
   }
   const { folders, files, restored } = planRestore(objects, tree)
   makeFolders(disk, destination)
@@ -35,7 +45,7 @@ export async function restoreTree(
       Array.from(files.values(), ({ link }) => link),
       (link, chunks) => {
         for (const [index, { path, kind }] of files.get(link.hash)?.copies.entries() ?? []) {
-          const content = index === 0 || Array.isArray(chunks) ? chunks : objects.stream(link)
+          const content = counted(index === 0 || Array.isArray(chunks) ? chunks : objects.stream(link))
           if (kind === 'symlink') disk.symlink(objects.read(link), `${destination}/${path}`)
           else createFile(disk, `${destination}/${path}`, content, { permissions: kind === 'file' ? 0o666 : 0o777 })
         }

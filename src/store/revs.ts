@@ -2,7 +2,7 @@ import { TeaError } from '../errors.ts'
 import { type Hash, shortId } from './link.ts'
 import { type Run, type RunSummary, readRun } from './manifest.ts'
 import type { Project } from './project.ts'
-import { shownRef, storedRef } from './ref-names.ts'
+import { seriesOf, shownRef, storedRef } from './ref-names.ts'
 
 const MIN_PREFIX_DIGITS = 4
 
@@ -17,22 +17,30 @@ export async function resolveRev(project: Project, rev: string): Promise<Run> {
     .split('~')
     .slice(1)
     .reduce((sum, digits) => sum + Number(digits || 1), 0)
-  const tooFar = (reason: string) =>
-    new TeaError('UNKNOWN_REV', `${rev} names no run: ${reason}.`, { hint: '`tea log` lists the runs.' })
 
   if (name === 'latest') {
     let seen = 0
     for (const summary of ownRuns(project)) if (seen++ === steps) return readRun(state.objects, summary.run.hash)
-    throw tooFar(seen === 0 ? 'this worktree has no runs yet' : `this worktree has only ${seen}`)
+    const message = `${rev} names no run: this worktree has ${seen === 0 ? 'no runs yet' : `only ${seen}`}.`
+    const isEmpty = state.history().next().done
+    throw new TeaError('UNKNOWN_REV', message, {
+      hint: isEmpty ? '`tea snapshot` or `tea trace --agent builtin` makes one.' : '`tea log` lists the runs.',
+    })
   }
   let run = readRun(state.objects, await resolveName(project, name))
-  for (let step = 0; step < steps; step++) {
-    const [parent] = run.parents
-    if (parent === undefined) throw tooFar(`${shortId(run.id)} is the first of ${run.kind}/${run.key}`)
-    if (!state.summaryOf(parent)) throw tooFar(`run ${shortId(parent)} is not kept in this store`)
-    run = readRun(state.objects, parent)
-  }
+  for (let step = 0; step < steps; step++) run = parentOf(project, run)
   return run
+}
+
+/** The run before this one in its scope. */
+export function parentOf({ store: { state } }: Project, run: Run): Run {
+  const [parent] = run.parents
+  if (parent !== undefined && state.summaryOf(parent)) return readRun(state.objects, parent)
+  const message =
+    parent === undefined
+      ? `No run comes before ${shortId(run.id)}, which is the first of ${seriesOf(run)}.`
+      : `The run before ${shortId(run.id)} is ${shortId(parent)}, which is not kept in this store.`
+  throw new TeaError('UNKNOWN_REV', message, { hint: '`tea log` lists the runs.' })
 }
 
 /** Splits `REV:PATH`. No REV holds a colon. */
@@ -87,17 +95,6 @@ async function resolveName(project: Project, name: string): Promise<Hash> {
       },
     )
   }
-  throw new TeaError('UNKNOWN_REV', `${JSON.stringify(name)} names no run.`, { hint: await suggest(project, name) })
-}
-
-async function suggest(project: Project, name: string): Promise<string> {
-  const { closestOf } = await import('../suggest.ts')
-  const names = ['tags/', 'runs/', 'published/'].flatMap((prefix) =>
-    Array.from(project.store.state.refs.entries(storedRef(project.scopes, prefix)), ([stored]) =>
-      shownRef(stored).replace(/^tags\//, ''),
-    ),
-  )
-  const ids = Array.from(project.store.state.runIds(name.slice(0, 2)), shortId)
-  const guess = names.find((each) => each.endsWith(`/${name}`)) ?? closestOf(name, ['latest', ...names, ...ids])
-  return guess ? `Did you mean ${guess}?` : '`tea log` lists the runs, and `tea tag` the tags.'
+  const hint = (await import('./rev-hints.ts')).hintForRev(project, name)
+  throw new TeaError('UNKNOWN_REV', `${JSON.stringify(name)} names no run.`, { hint })
 }

@@ -1,4 +1,5 @@
 import { TeaError } from '../errors.ts'
+import { closestOf } from '../suggest.ts'
 import { shortId } from './link.ts'
 import type { Run } from './manifest.ts'
 import type { ObjectReader } from './objects.ts'
@@ -28,8 +29,19 @@ export function findRunFile(objects: ObjectReader, run: Run, path: string): Entr
   const entry = rest.length === 0 ? top : top?.kind === 'directory' && findEntry(objects, top.link, rest.join('/'))
   if (entry) return entry
   const id = shortId(run.id)
-  const isInput = path !== '' && findEntry(objects, run.input, path) !== undefined
+  const names = [first, ...rest]
+  const isInput = path !== '' && findEntry(objects, run.input, names.join('/')) !== undefined
+  const guess = isInput ? ['input', ...names].join('/') : nearestPath(objects, root, names)
   throw new TeaError('UNKNOWN_PATH', `Run ${id} has no file ${JSON.stringify(path)}.`, {
-    hint: isInput ? `Did you mean ${id}:input/${path}?` : `\`tea ls ${id}\` lists its files.`,
+    hint: guess ? `Did you mean ${id}:${guess}?` : `\`tea ls ${id}\` lists its files.`,
   })
+}
+
+/** The path whose every name is nearest to the one typed, if there is one. */
+function nearestPath(objects: ObjectReader, tree: Tree, [name = '', ...rest]: string[]): string | undefined {
+  const nearest = closestOf(name, [...tree.keys()])
+  if (nearest === undefined || rest.length === 0) return nearest
+  const entry = tree.get(nearest)
+  const below = entry?.kind === 'directory' ? nearestPath(objects, readTree(objects, entry.link), rest) : undefined
+  return below && `${nearest}/${below}`
 }

@@ -40,8 +40,8 @@ export async function setTag(
 
 function assertTagName(name: string): void {
   const isReserved = /^(latest$|(runs|published|tags)\/|[0-9a-f]{12,64}$|bafy[a-z2-7]{55}$)/i.test(name)
-  if (!isReserved && /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.+@/-]{0,199}$/u.test(name)) return
+  if (!isReserved && !name.includes('..') && /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.+@/-]{0,199}$/u.test(name)) return
   throw new TeaError('INVALID_TAG', `${JSON.stringify(name)} cannot be a tag.`, {
-    hint: 'Use letters, digits and . _ - + @ /, and avoid `latest`, `runs/…`, `published/…` and what looks like a run id.',
+    hint: 'Use letters, digits and . _ - + @ /, and avoid `..`, `latest`, `runs/…`, `published/…` and what looks like a run id.',
   })
 }

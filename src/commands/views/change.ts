@@ -3,7 +3,6 @@ import { diffTrees } from '../../store/tree-diff.ts'
 import { readChangeRequest } from '../../verify/change/request.ts'
 import { patchText } from '../patch-text.ts'
 import type { RunView } from '../run-view.ts'
-import { oneLine } from '../text.ts'
 import { table } from '../text-table.ts'
 
 export default {
@@ -15,7 +14,7 @@ export default {
       return [id, operation?.kind ?? '', file, operation && 'withheld' in operation ? 'withheld' : '']
     })
     const patches = Array.from(diffTrees(objects, run.input, run.after ?? undefined), (difference) =>
-      patchOf(objects, { ...difference, path: oneLine(difference.path) }),
+      patchOf(objects, difference),
     )
     return `${table(rows)}\n\n${patchText(patches.join(''))}`
   },

@@ -1,6 +1,8 @@
 import { shortId } from '../../store/link.ts'
 import type { Run } from '../../store/manifest.ts'
 import { compareCriteria, rowsOf } from '../../verify/trace/compare.ts'
+import { retraceCommand } from '../../verify/trace/next-commands.ts'
+import { readTraceRequest } from '../../verify/trace/request.ts'
 import { readTraceFailure, readTraceVerdict, type TraceVerdict } from '../../verify/trace/verdict.ts'
 import { describeBucket } from '../../verify/trace/wording.ts'
 import type { RunView } from '../run-view.ts'
@@ -41,6 +43,8 @@ export default {
       ].join('\n\n'),
     }
   },
+
+  rerun: ({ store }, run, projectRoot) => retraceCommand(readTraceRequest(store.objects, run.request), projectRoot),
 
   staleness: async (project, runs) => (await import('../../workflows/trace/staleness.ts')).findStaleness(project, runs),
 } satisfies RunView

@@ -78,3 +78,6 @@ export function reportFolder(artifactRoot: string): string {
 }
 
 export const DEFAULT_ARTIFACT_ROOT = '_bmad-output/test-artifacts'
+/** Both are looked for in the artifact root. */
+export const LIVE_RESULTS_FILE = 'live-verification-results.json'
+export const WAIVER_REGISTER_FILE = 'gate-waivers.md'

@@ -16,7 +16,9 @@ import {
   COVERAGE_LEVELS,
   type CollectionMode,
   type CoverageLevel,
+  LIVE_RESULTS_FILE,
   PrioritySchema,
+  WAIVER_REGISTER_FILE,
 } from '../../verify/trace/vocabulary.ts'
 
 /** Each field is the option of `tea trace` with the same name. Paths resolve against the project root. */
@@ -113,8 +115,8 @@ export async function resolveSettings(project: Project, options: TraceOptions): 
       testDirs: [...new Set(testDirs)],
       sourceDir: path('--source-dir', options.sourceDir ?? '.', 'folder'),
       artifactRoot,
-      liveResults: optional('--live-results', options.liveResults, 'live-verification-results.json'),
-      waiverRegister: optional('--waiver-register', options.waiverRegister, 'gate-waivers.md'),
+      liveResults: optional('--live-results', options.liveResults, LIVE_RESULTS_FILE),
+      waiverRegister: optional('--waiver-register', options.waiverRegister, WAIVER_REGISTER_FILE),
       mapping,
       coverageLevels: [...new Set(coverageLevels)],
       collectionMode,

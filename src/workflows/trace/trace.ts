@@ -9,7 +9,7 @@ import { createFile, makeFolders } from '../../store/disk-files.ts'
 import type { Run } from '../../store/manifest.ts'
 import type { Project } from '../../store/project.ts'
 import { assertChangeable } from '../../store/project-paths.ts'
-import { publish } from '../../store/publication.ts'
+import { describeOverwritten, publish } from '../../store/publication.ts'
 import { FACTS_FILE, type TraceFacts } from '../../verify/trace/context.ts'
 import { Rejection } from '../../verify/trace/findings.ts'
 import { type TraceJudgement, traceJudge } from '../../verify/trace/judge.ts'
@@ -91,7 +91,7 @@ export async function trace(project: Project, options: TraceOptions): Promise<Tr
       createFile(project.store.host.disk, path, [Buffer.from(draftMapping(survey, verdict))], { sync: true })
     }
     assertKeyIsOwn(project, survey.request)
-    await publish(project, run)
+    for (const path of (await publish(project, run)).overwritten) options.onWarning?.(describeOverwritten(path))
     const names = reportNames(run.key)
     const at = (name: string) => join(project.root, reportFolder(request.artifactRoot), name)
     const reports = { matrix: at(names.matrix), summary: at(names.summary), gate: verdict.gate && at(names.gate) }
