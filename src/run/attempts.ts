@@ -6,6 +6,7 @@ import { followAccount } from './agents/account.ts'
 import type { Account, Agent } from './agents/adapter.ts'
 import { writeAttemptFile } from './attempt-files.ts'
 import { AgentError, type AttemptRecord, type FailureClass, failureClassOf } from './attempt-record.ts'
+import { noteLooseEnds } from './killed-run.ts'
 import type { OpenRun } from './lifecycle.ts'
 import type { Masker } from './masker.ts'
 import { type Progress, type Supervised, supervise, throwIfInterrupted } from './supervisor.ts'
@@ -45,6 +46,7 @@ export async function runAttempts(
   const records: AttemptRecord[] = []
   for (;;) {
     const { number, folder: spool } = await run.beginAttempt()
+    if (records.length === 0) noteEvidenceFolder(run, plan)
     const startedMs = performance.now()
     const record: AttemptRecord = { attempt: number, elapsedMs: 0, status: 'interrupted' }
     const save = (fields: Partial<AttemptRecord>) => {
@@ -59,6 +61,7 @@ export async function runAttempts(
       save({ status: 'completed' })
       return { number, spool, records }
     } catch (error) {
+      if (!run.project.store.host.disk.lstat(spool)) throw storeRemoved()
       const failureClass = failureClassOf(error)
       const { message } = toTeaError(error)
       const diagnostic = plan.masker.text(message).split('\n')[0]?.slice(0, MAX_DIAGNOSTIC_LENGTH)
@@ -66,6 +69,20 @@ export async function runAttempts(
       if (!RETRIED.includes(failureClass) || records.length > plan.agent.options.retries) throw error
     }
   }
+}
+
+function storeRemoved(): AgentError {
+  const message = "The store's history was rewritten during the run: the store, or this run's part of it, was removed."
+  return new AgentError('agent-output', 'HISTORY_REWRITTEN', message, {
+    hint: 'Run `tea fsck` to see what is left. --store keeps the store out of the project.',
+  })
+}
+
+function noteEvidenceFolder(run: OpenRun, { agent, evidenceFolder: folder }: AttemptPlan): void {
+  if (folder === undefined) return
+  const { name, model, timeoutMs } = agent.options
+  const evidence = { folder, agent: name, model, timeoutMs, capabilities: [agent.capability] }
+  noteLooseEnds(run.project.store, run.startLink.hash, { evidence })
 }
 
 interface Attempt {

@@ -33,8 +33,13 @@ export class Masker {
   readonly #anyValue: RegExp | undefined
 
   constructor(values: Iterable<string> = []) {
-    const spellings = [...values].filter((value) => value.length >= MIN_SECRET_LENGTH).flatMap(spellingsOf)
-    this.#values = [...new Set(spellings)].map((value) => Buffer.from(value).toString('latin1'))
+    const secrets = [...values].filter((value) => value.length >= MIN_SECRET_LENGTH)
+    const spellings = [
+      ...secrets.flatMap(spellingsOf).map((spelling) => Buffer.from(spelling)),
+      // Windows PowerShell writes redirected output as UTF-16.
+      ...secrets.map((value) => Buffer.from(value, 'utf16le')),
+    ]
+    this.#values = [...new Set(spellings.map((bytes) => bytes.toString('latin1')))]
     const needles = new Set(this.#values.map((value) => escapeRegExp(value.slice(0, NEEDLE_LENGTH))))
     this.#anyValue = needles.size > 0 ? new RegExp([...needles].join('|'), 'g') : undefined
   }

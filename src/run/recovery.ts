@@ -5,6 +5,7 @@ import { type Run, StartRecordSchema } from '../store/manifest.ts'
 import type { Project } from '../store/project.ts'
 import type { Store } from '../store/store.ts'
 import { transact } from '../store/transaction.ts'
+import { tieLooseEnds } from './killed-run.ts'
 import { recordRun, unjudged } from './record.ts'
 import { putAttempts, type Started, StartedSchema, spoolFolder, startedRef } from './spool.ts'
 
@@ -20,7 +21,7 @@ export async function recover(project: Project, options: { force?: boolean } = {
   const sealed: Run[] = []
   for (const started of unfinishedRuns(store)) {
     if (!options.force && !store.host.isDead(started.owner)) continue
-    const run = await sealInterrupted(store, started)
+    const run = await sealInterrupted(project, started)
     if (run) sealed.push(run)
   }
   return { ...files, sealed }
@@ -36,7 +37,9 @@ export function unfinishedRuns(store: Store): Started[] {
   return Array.from(refs.entries(startedRef('')), ([, link]) => objects.readNode(StartedSchema, link))
 }
 
-async function sealInterrupted(store: Store, { start: startLink, context, scopes }: Started): Promise<Run | undefined> {
+async function sealInterrupted(project: Project, started: Started): Promise<Run | undefined> {
+  const { store } = project
+  const { start: startLink, context, scopes } = started
   const ref = startedRef(startLink.hash)
   const start = store.objects.readNode(StartRecordSchema, startLink)
   const run = await transact(store, async (transaction) => {
@@ -58,6 +61,7 @@ async function sealInterrupted(store: Store, { start: startLink, context, scopes
       return sealed
     })
   })
+  if (run) tieLooseEnds(project, run)
   bestEffort(() => removeAll(store.host.disk, spoolFolder(store, startLink.hash)))
   return run
 }

@@ -61,7 +61,8 @@ export const SECRET_SHAPES: SecretShape[] = [
   {
     name: 'JSON Web Token',
     prefixes: ['eyJ'],
-    rest: String.raw`[\w-]{8,1000}\.eyJ[\w-]{8,12000}\.[\w-]{16,2000}`,
+    // The header stops where another token could start, or a run of such starts would be scanned from each of them.
+    rest: String.raw`(?:(?![_-]eyJ)[\w-]){8,1000}\.eyJ[\w-]{8,12000}\.[\w-]{16,2000}`,
     startsWord: true,
   },
 ]
@@ -84,6 +85,12 @@ const CANDIDATES = SECRET_SHAPES.flatMap(({ name, prefixes, rest, startsWord }) 
     pattern: undefined as RegExp | undefined,
   })),
 )
+const KEY_LENGTH = Math.min(...CANDIDATES.map(({ prefix }) => prefix.length))
+const CANDIDATES_BY_KEY = new Map<string, typeof CANDIDATES>()
+for (const candidate of CANDIDATES) {
+  const key = candidate.prefix.slice(0, KEY_LENGTH)
+  CANDIDATES_BY_KEY.set(key, [...(CANDIDATES_BY_KEY.get(key) ?? []), candidate])
+}
 const ANY_PREFIX = new RegExp(CANDIDATES.map(({ prefix }) => escapeRegExp(prefix)).join('|'), 'g')
 
 export interface SecretMatch {
@@ -99,7 +106,7 @@ export function findSecretShapes(text: string): SecretMatch[] {
   for (let found = ANY_PREFIX.exec(text); found; found = ANY_PREFIX.exec(text)) {
     const start = found.index
     ANY_PREFIX.lastIndex = start + 1
-    for (const candidate of CANDIDATES) {
+    for (const candidate of CANDIDATES_BY_KEY.get(text.slice(start, start + KEY_LENGTH)) ?? []) {
       if (!text.startsWith(candidate.prefix, start)) continue
       candidate.pattern ??= new RegExp(candidate.source, 'y')
       candidate.pattern.lastIndex = start

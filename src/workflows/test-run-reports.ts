@@ -1,5 +1,7 @@
 import { dirname, join } from 'node:path'
 import { TeaError } from '../errors.ts'
+import { noteLooseEnds, putBack } from '../run/killed-run.ts'
+import type { OpenRun } from '../run/lifecycle.ts'
 import { type Disk, type FileStat, isFile, isFolder } from '../store/disk.ts'
 import { makeFolders, randomName, readAt, STAGED_PREFIX, withFile } from '../store/disk-files.ts'
 
@@ -30,14 +32,14 @@ export function existingReports(disk: Disk, paths: ReportPath[]): ReportPath[] {
  * Runs `work`, and finds the reports that it wrote. Earlier ones are out of the way meanwhile, so that merely touching
  * one does not pass it off as new, and are put back unless they were replaced.
  */
-export async function withFreshReports<T>(disk: Disk, paths: ReportPath[], work: () => Promise<T>) {
-  const moved: [from: string, to: string][] = []
+export async function withFreshReports<T>(run: OpenRun, paths: ReportPath[], work: () => Promise<T>) {
+  const { store } = run.project
+  const { disk } = store.host
+  const earlier = new Set(existingReports(disk, paths).map(({ absolute }) => absolute))
+  const movedAside = Array.from(earlier, (path) => ({ path, aside: join(dirname(path), STAGED_PREFIX + randomName()) }))
+  if (earlier.size > 0) noteLooseEnds(store, run.startLink.hash, { movedAside })
   try {
-    for (const absolute of new Set(existingReports(disk, paths).map((path) => path.absolute))) {
-      const aside = join(dirname(absolute), STAGED_PREFIX + randomName())
-      disk.rename(absolute, aside)
-      moved.push([absolute, aside])
-    }
+    for (const { path, aside } of movedAside) disk.rename(path, aside)
     // Several runners fail if the folder of their report is missing.
     for (const { absolute } of paths) makeFolders(disk, dirname(absolute))
     const startedMs = Date.now()
@@ -57,10 +59,7 @@ export async function withFreshReports<T>(disk: Disk, paths: ReportPath[], work:
       })
     return { result, reports, problems }
   } finally {
-    for (const [from, to] of moved.filter(([, aside]) => disk.lstat(aside))) {
-      if (disk.lstat(from)) disk.remove(to)
-      else disk.rename(to, from)
-    }
+    putBack(disk, movedAside)
   }
 }
 

@@ -10,7 +10,7 @@ import { type Supervised, type Supervision, supervise, throwIfInterrupted } from
 import { declareOutputs } from '../store/declared-outputs.ts'
 import { createFile, readChunks } from '../store/disk-files.ts'
 import { freezeProject } from '../store/freeze.ts'
-import type { Link } from '../store/link.ts'
+import { type Link, sha256 } from '../store/link.ts'
 import type { Run } from '../store/manifest.ts'
 import type { Project } from '../store/project.ts'
 import { realPathOfNew, relativeInside, resolveInProject } from '../store/project-paths.ts'
@@ -95,7 +95,7 @@ async function record(
   // With a report, the output need not be the proof, so the command runs exactly as it was typed.
   const added = junit.length > 0 ? {} : evidenceEnvironment(quote(argv), inherited, { files, folder })
   const { folder: spool } = await run.beginAttempt()
-  const { result, reports, problems } = await withFreshReports(disk, junit, () =>
+  const { result, reports, problems } = await withFreshReports(run, junit, () =>
     supervise({
       ...{ argv, masker, timeoutMs, stdin, onOutput },
       cwd: join(project.root, folder),
@@ -124,7 +124,7 @@ async function record(
   const exit = { exitCode, signal, timedOut }
   const facts: TestRunFacts = {
     ...exit,
-    root: project.root,
+    rootHash: sha256(project.root.replaceAll('\\', '/')),
     reports: reports.map(({ shown }) => shown),
     problems,
     changes,

@@ -131,3 +131,8 @@ test('secrets come from the environment, the arguments and credential files, ign
   const kept = [...Object.values(harmless), 'postgres', 'staging-eu', 'public-demo', 'some-model'].join()
   assert.equal(masker.text(kept), kept)
 })
+
+test('masks a known value that is written as UTF-16', () => {
+  const masked = new Masker(['zq8Vt3LmPw92']).bytes(Buffer.from('\ufeffkey zq8Vt3LmPw92 end', 'utf16le'))
+  assert.match(masked.toString('latin1').replaceAll('\0', ''), /key \[masked\] end$/)
+})

@@ -9,6 +9,7 @@ import { resolveRev } from '../../src/store/revs.ts'
 import { Scratch } from '../../src/store/scratch.ts'
 import { transact } from '../../src/store/transaction.ts'
 import { readTreeFile } from '../../src/store/tree.ts'
+import { resultMatcher } from '../../src/verify/junit/match.ts'
 import { readRecordedResults } from '../../src/verify/junit/recorded.ts'
 import { doctor } from '../../src/workflows/doctor.ts'
 import { replay } from '../../src/workflows/replay.ts'
@@ -153,4 +154,18 @@ test("doctor warns when npx would run another package's tavo", async () => {
   const checks = await doctor(await open(tempFolder({ 'node_modules/.bin/tavo': '#!/bin/sh\n' })))
   const { status, owner } = checks.find(({ name }) => name === 'tavo')
   assert.deepEqual([status, owner], ['warning', 'other'])
+})
+
+test('a real test that fails after its subtests pass is recorded as failed, with no absolute root', async () => {
+  const root = tempFolder({
+    'a.test.js': "require('node:test')('parent', async (t) => { await t.test('child', () => {}); throw 1 })",
+  })
+  const project = await open(root)
+  const argv = ['node', '--test', '--test-reporter=junit', '--test-reporter-destination=junit.xml']
+  const { run, results, verdict } = await runTests(project, { argv, junit: ['junit.xml'] })
+  const parent = { file: 'a.test.js', suites: [], title: 'parent' }
+  assert.deepEqual([verdict.failed, resultMatcher([results], [parent])(parent)?.status], [1, 'failed'])
+  assert.ok(!String(readTreeFile(project.store.objects, run.context, 'facts.json')).includes(root))
+  const absolute = await writing(project, `<testsuite><testcase name="a" file="${root}/a.test.js"/></testsuite>`)
+  assert.equal(absolute.results[0].file, 'a.test.js')
 })

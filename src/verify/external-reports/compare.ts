@@ -29,8 +29,10 @@ export function findDisagreements(claims: ReportClaims, derived: Derived): strin
       (claimed.current_source_sha ?? '').replace(/^unknown$/, ''),
       live.currentSha,
     ])
-    // A skill cannot see uncommitted changes, and judges freshness by the passing records alone.
-    const isPlain = live.freshness !== 'unverifiable' && live.records.every(({ status }) => status === 'pass')
+    // A skill cannot see uncommitted changes, and judges freshness by the counted and stale records alone.
+    const isPlain =
+      live.freshness !== 'unverifiable' &&
+      live.records.every(({ disposition }) => disposition === 'counted' || disposition === 'stale')
     if (isPlain) pairs.push(['live_evidence.freshness', claimed.freshness, live.freshness])
   }
   return pairs

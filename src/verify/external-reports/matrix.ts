@@ -23,6 +23,9 @@ export interface MatrixClaim {
 
 const STATUS = /^(FULL|PARTIAL|UNIT-ONLY|INTEGRATION-ONLY|NONE)\b/
 const DETAIL = /^([\p{L}\p{N}][\p{L}\p{N}_.-]*)(?: \((P[0-3])\))?: (.*)$/u
+/** What a cited test does is prose, which may name a host and its port, or a line of the product. */
+const STEP = /^(Given|When|Then|And|But)\b/
+const QUOTED_CITATION = /`([^`:]+\.[A-Za-z]\w{0,7}):(\d+)[^`]*`/g
 const CITATION = /(?<![^\s`([])((?:[A-Za-z]:)?[^\s`:([]{1,400}\.[A-Za-z]\w{0,7})(?::(\d+)|::([\w:]+))/g
 
 /** Reads the claim for each ledger row, by its id, and every gate decision that the prose states. */
@@ -119,7 +122,7 @@ function readDetail(id: string, section: Line[]): MatrixClaim {
     if (fieldOf(line) === 'coverage') statuses.push(statusOf(id, text.slice(text.indexOf(':') + 1).trim()))
     // What is cited as a gap, as rejected or as advice is not offered as evidence.
     if (field && !/^(coverage|test|evidence)/.test(field)) remarks.push(text)
-    else tests.push(...citationsIn(line.source))
+    else if (!STEP.test(text)) tests.push(...citationsIn(line.source))
   }
   const [coverage] = statuses
   if (!coverage || statuses.length > 1)
@@ -129,12 +132,17 @@ function readDetail(id: string, section: Line[]): MatrixClaim {
 
 function citationsIn(source: string): CitedTest[] {
   const level = /-(E2E|API|COMPONENT|UNIT)-\d/.exec(source)?.[1]?.toLowerCase() as CitedTest['level']
-  const quoted = Array.from(source.matchAll(/`([^`:]+\.[A-Za-z]\w{0,7}):(\d+)[^`]*`/g))
-  const cited: CitedTest[] = (quoted.length > 0 ? quoted : [...source.matchAll(CITATION)]).map(
-    ([, file = '', line, name]) =>
-      line ? { file, title: '', line: Number(line) } : { file, title: name?.split('::').at(-1) ?? '' },
+  const found = [...source.matchAll(QUOTED_CITATION), ...source.replace(QUOTED_CITATION, ' ').matchAll(CITATION)]
+  const cited: CitedTest[] = found.map(([, file = '', line, name]) =>
+    line ? { file, title: '', line: Number(line) } : { file, title: name?.split('::').at(-1) ?? '' },
   )
   const [, file, title] = /([^\s`]{1,400}\/[^\s`]{1,200}\.\w{1,8})`?[ :,›>–—-]+["“](.+)["”]/.exec(source) ?? []
   if (cited.length === 0 && file && title) cited.push({ file, title })
+  // A file named with no line or title proves nothing, but it must exist.
+  const [, bare] =
+    /^[\s*+-]*(?:`?[\w.]+-[A-Z2]+-\d+`?[\s:–—-]+)?`?([^\s`:]{1,400}\/[^\s`:]{1,200}\.[A-Za-z]\w{0,7})`?\s*$/.exec(
+      source,
+    ) ?? []
+  if (cited.length === 0 && bare) cited.push({ file: bare, title: '' })
   return cited.map((test) => (level ? { ...test, level } : test))
 }

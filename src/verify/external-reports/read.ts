@@ -138,10 +138,18 @@ function checkLedger(ledger: LedgerRow[], criteria: readonly Frozen[]): Map<stri
     if (!isSameText(requirement, own.text)) throw rejection(`The ledger rewords ${id}.`)
     if (own.priority && priority !== own.priority)
       throw rejection(`The ledger changes the priority of ${id} from ${own.priority} to ${priority}.`)
-    if (own.source && !source.endsWith(`/${own.source}`))
+    if (own.source && namesOtherDocument(source, own.source))
       demandEqual(`The ledger's source of ${id}`, source, own.source)
   }
   const dropped = criteria.filter(({ id }) => !seen.has(normaliseId(id)))
   if (dropped.length > 0) throw rejection(`The ledger drops ${dropped.map(({ id }) => id).join(', ')}.`)
   return frozen
+}
+
+/** The published source is always the frozen one, so a skill need not know the line, only not contradict the file. */
+function namesOtherDocument(stated: string, frozen: string): boolean {
+  const [said = '', own = ''] = [stated, frozen].map(
+    (source) => `/${source.replaceAll('\\', '/').replace(/^\.?\/|[:#]L?\d[-\d]*$/g, '')}`,
+  )
+  return /\.[A-Za-z]\w*$/.test(said) && !said.endsWith(own) && !own.endsWith(said)
 }

@@ -10,7 +10,8 @@ import {
   type TestIdentity,
   templateOf,
 } from './names.ts'
-import { isFromNode, type TestResult, type TestStatus } from './result.ts'
+import { isFromNode, isOfParent, type TestResult, type TestStatus } from './result.ts'
+import { cutShortIn, parentResults } from './subtests.ts'
 
 export interface Execution {
   status: TestStatus
@@ -33,12 +34,12 @@ export function resultMatcher(
   const testsByKey = indexBy(allTests, keysOfTest)
   const indexed = sets.map((reported) => {
     const set = reported.flatMap((result) => unmasked(result, allTests))
-    const results = [...set, ...set.flatMap(failedParents)]
+    const results = [...set.filter((result) => !isOfParent(result)), ...parentResults(set, allTests)]
     const names = results.map(({ name }) => canonical(name))
     // A failure of a whole file or class has no name, or one that no test has.
     const isUnowned = (result: TestResult) => lookUp(testsByKey, keysOfResult(result)).length === 0
     const failures = set.filter((result) => result.status === 'failed' && isUnowned(result))
-    return { results, names, byKey: indexBy(results, keysOfResult), failures }
+    return { results, names, byKey: indexBy(results, keysOfResult), failures, isCutShort: cutShortIn(set) }
   })
   const templates = new Map(
     allTests.flatMap((test) => (templateOf(patternOf(test)) ? [[test, templateOf(patternOf(test))]] : [])),
@@ -59,7 +60,7 @@ export function resultMatcher(
   return (test) => {
     const rows = new Map<string, Execution>()
     const isRow = templateOf(patternOf(test))
-    indexed.forEach(({ results, names, byKey, failures }, set) => {
+    indexed.forEach(({ results, names, byKey, failures, isCutShort }, set) => {
       const fits = new Map([
         ...(isRow ? results.filter((_, at) => isRow(names[at] ?? '')) : []).map(
           (each) => [each, fitOfRow(each, test)] as const,
@@ -74,7 +75,9 @@ export function resultMatcher(
         if (status !== 'skipped') rows.delete(WHOLE_FILE)
         rows.set(row, { status, set })
       }
-      if (failures.some((result) => failsWhole(result, test))) rows.set(WHOLE_FILE, { status: 'failed', set })
+      if (failures.some((result) => failsWhole(result, test)) || (own.length === 0 && isCutShort(test))) {
+        rows.set(WHOLE_FILE, { status: 'failed', set })
+      }
     })
     const executions = [...rows.values()].sort((a, b) => b.set - a.set)
     return WORST_FIRST.map((status) => executions.find((each) => each.status === status)).find(Boolean)
@@ -127,12 +130,6 @@ function unmasked(result: TestResult, allTests: readonly TestIdentity[]): TestRe
     ...(result.name.includes(MASK) && { name: isFromNode(result) ? title : [...suites, title].join(' > ') }),
     ...(hidesPlace && { file }),
   }))
-}
-
-/** Node reports a test that has subtests as a suite, so it has no result of its own, but it fails with them. */
-function failedParents(result: TestResult): TestResult[] {
-  if (result.status !== 'failed' || !isFromNode(result)) return []
-  return result.suites.map((name, depth) => ({ ...result, name, suites: result.suites.slice(0, depth) }))
 }
 
 function indexBy<T>(items: readonly T[], keysOf: (item: T) => string[]): Map<string, T[]> {

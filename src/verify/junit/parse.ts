@@ -1,7 +1,7 @@
 import { SaxesParser } from 'saxes'
 import { TeaError } from '../../errors.ts'
 import { decodeText } from '../../parse.ts'
-import { isFromNode, type TestResult, type TestStatus } from './result.ts'
+import { isFromNode, PARENT_FAILURE, type TestResult, type TestStatus } from './result.ts'
 
 export const MAX_JUNIT_BYTES = 256 << 20
 
@@ -30,6 +30,8 @@ export function parseJunit(bytes: Uint8Array, file: string, projectRoot?: string
   const suites: Attributes[] = []
   let current: TestResult | undefined
   let isTodo = false
+  let suiteCount = 0
+  const totals = new Map<string, number>()
 
   parser.on('error', ({ message }) => {
     if (!HARMLESS.test(message)) throw refuse(message.replace(/^\d+:\d+: /, ''))
@@ -50,9 +52,16 @@ export function parseJunit(bytes: Uint8Array, file: string, projectRoot?: string
     else if (name === 'testcase') current = resultOf(attributes, suites, projectRoot)
     else if (isFailure) results.push(resultOf({ status: 'failed' }, suites, projectRoot))
   })
+  parser.on('comment', (text) => {
+    const [, name, count] = /^ (fail|cancelled) (\d{1,9}) $/.exec(text) ?? []
+    if (name && open.length === 1) totals.set(name, Number(count))
+  })
   parser.on('closetag', () => {
     const name = open.pop()
-    if (name === 'testsuite' && !current) suites.pop()
+    if (name === 'testsuite' && !current) {
+      suites.pop()
+      suiteCount++
+    }
     if (name !== 'testcase' || !current) return
     // Node reports a file that declares no tests as one passing test.
     if (current.name !== '' || current.status === 'failed') results.push(current)
@@ -62,7 +71,9 @@ export function parseJunit(bytes: Uint8Array, file: string, projectRoot?: string
   // Output inside a report may be any bytes, so only the start decides whether this is UTF-8.
   decodeText(bytes.subarray(0, 6), file)
   parser.write(new TextDecoder().decode(bytes)).close()
-  return results
+  const listed = results.filter(({ status }) => status === 'failed').length
+  const unlisted = (totals.get('fail') ?? 0) + (totals.get('cancelled') ?? 0) - listed
+  return results.concat(Array.from({ length: Math.min(unlisted, suiteCount) }, () => PARENT_FAILURE))
 }
 
 function resultOf(attributes: Attributes, suites: Attributes[], projectRoot: string | undefined): TestResult {

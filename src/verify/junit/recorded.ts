@@ -23,8 +23,8 @@ export const TestRunFactsSchema = v.object({
   exitCode: v.nullable(v.number()),
   signal: v.nullable(v.string()),
   timedOut: v.boolean(),
-  /** Where the project was, since reports hold absolute paths. */
-  root: v.string(),
+  /** Reports may hold absolute paths. This tells the project's root in them, without saying where that was. */
+  rootHash: v.string(),
   /** The reports that the command wrote. They are `junit-1.xml` and so on in the attempt. */
   reports: v.array(v.string()),
   /** Why a report that was asked for is not among those. */

@@ -16,3 +16,13 @@ export type TestStatus = TestResult['status']
 
 /** Node's runner gives every test this class name, and is the only one whose suites are exactly those of the source. */
 export const isFromNode = (result: Pick<TestResult, 'classname'>) => result.classname === 'test'
+
+/** Stands for one failure that Node counts in its totals and lists nowhere: that of a test which has subtests. */
+export const PARENT_FAILURE: TestResult = {
+  file: null,
+  classname: 'test',
+  suites: [],
+  name: '(a test that has subtests)',
+  status: 'failed',
+}
+export const isOfParent = (result: TestResult) => isFromNode(result) && result.name === PARENT_FAILURE.name

@@ -18,6 +18,8 @@ import type { TestReport } from '../../verify/runner-output/verdict.ts'
 import { quote } from '../../verify/test-commands/call.ts'
 import { treeFiles } from '../../verify/test-commands/files.ts'
 
+const MAX_ROOT_DEPTH = 100
+
 /** Says from a command's exit, its output and its reports whether tests ran and passed. */
 export default {
   rules: 'run/1',
@@ -67,13 +69,24 @@ async function readReports(objects: ObjectReader, attempt: Link, facts: TestRunF
     const { parseJunit } = await import('../../verify/junit/parse.ts')
     const bytes = readTreeFile(objects, attempt, `junit-${index + 1}.xml`) ?? Buffer.alloc(0)
     try {
-      reports.push(parseJunit(bytes, path, facts.root))
+      reports.push(parseJunit(bytes, path))
     } catch (error) {
       if (!(error instanceof TeaError)) throw error
       problems.push(error.message)
     }
   }
-  return { results: reports.flat(), problems }
+  const results = reports.flat()
+  const relative = new Map(
+    Array.from(new Set(results.map(({ file }) => file)), (file) => [file, file && withoutRoot(file, facts.rootHash)]),
+  )
+  return { results: results.map((result) => ({ ...result, file: relative.get(result.file) ?? null })), problems }
+}
+
+function withoutRoot(path: string, rootHash: string): string {
+  const end = [...path.matchAll(/\//g)]
+    .slice(0, MAX_ROOT_DEPTH)
+    .find(({ index }) => sha256(path.slice(0, index)) === rootHash)
+  return end ? path.slice(end.index + 1) : path
 }
 
 function countResults(results: TestResult[]) {

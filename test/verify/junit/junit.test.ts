@@ -187,3 +187,20 @@ test('a masked word in a title or a path hides no result', () => {
   const results = suite(one('t/[masked].test.js', 'pays') + one('t/a.test.js', 'opens [masked] now', FAIL))
   assert.deepEqual(fates([results], tests), ['passed', 'failed', undefined])
 })
+
+test("a failure that Node counts but does not list is never read as a parent's pass", () => {
+  const file = 't/a.test.js'
+  const tests = [at(file, 'p'), at(file, 'p', 'child'), at(file, 'q'), at(file, 'q', 'child'), at(file, 'd', 'inner')]
+  const group = (name, child, body = '') => `<testsuite name="${name}">${one('test', child, body)}</testsuite>`
+  const report = (fail, ...parts) => parse(`<testsuites>${parts.join('')}<!-- fail ${fail} --></testsuites>`)
+  const [p, q, d] = [group('p', 'child'), group('q', 'child'), group('d', 'inner')]
+  const of = (...sets) => fates(sets, tests).join()
+  assert.equal(of(report(0, p, q, d)), 'passed,passed,passed,passed,passed')
+  assert.equal(of(report(1, p, q, d)), 'failed,passed,failed,passed,passed')
+  assert.equal(of(report(1, p, q, d), report(0, p)), 'passed,passed,failed,passed,passed')
+  assert.equal(of(report(2, group('p', 'child', FAIL), q, d)), 'failed,failed,passed,passed,passed')
+  assert.equal(of(report(2, p, q, group('d', 'inner', FAIL))), 'failed,passed,failed,passed,failed')
+  assert.equal(of(report(1, p, q, one('test', 'd', FAIL))), 'failed,passed,failed,passed,failed')
+  assert.equal(of(report(1, one('test', 'p', FAIL), q, d)), 'failed,failed,passed,passed,passed')
+  assert.deepEqual(fates([report(0, d)], [...tests, at('t/b.test.js', 'd')]).at(-1), undefined)
+})
