@@ -1,4 +1,5 @@
-import { createFile, listIfPresent, makeFolders, readFile, removeAll, unless } from './disk-files.ts'
+import { isFile, isFolder } from './disk.ts'
+import { makeFolders, readChunks, removeAll, replaceFile } from './disk-files.ts'
 import { recoverFiles } from './file-transaction.ts'
 import { acquireLease } from './lease.ts'
 import { readRun } from './manifest.ts'
@@ -44,11 +45,11 @@ export async function adoptLocalStore(project: Project): Promise<void> {
 async function copyRuns(project: Project, transaction: Transaction, local: Store): Promise<void> {
   const from = local.state
   await transaction.copyClosure(from.objects, from.roots)
-  copyVault(local, project.store)
+  for (const folder of ['vault', 'spool', 'evidence-folders']) copyPath(local, project.store, folder)
   await transaction.commit('adopt', (state) => {
     const isWhole = state.number === 0
     const summaries = [...from.history()].reverse().filter(({ run }) => !state.summaryOf(run.hash))
-    if (summaries.length === 0) return
+    if (summaries.length === 0 && !isWhole) return
     for (const { run, origin } of summaries) {
       state.addRun(readRun(from.objects, run.hash), isWhole ? origin : 'imported', project.scopes.workspace)
     }
@@ -76,14 +77,17 @@ async function copyRuns(project: Project, transaction: Transaction, local: Store
   })
 }
 
-function copyVault(from: Store, to: Store): void {
+/** Copies a file or a folder of one store into another, durably. */
+function copyPath(from: Store, to: Store, path: string): void {
   const { disk } = to.host
-  const names = listIfPresent(disk, `${from.path}/vault`)
-  if (names.length === 0) return
-  makeFolders(disk, `${to.path}/vault`, { permissions: 0o700, sync: true })
-  for (const name of names) {
-    const bytes = readFile(disk, `${from.path}/vault/${name}`)
-    unless(['EEXIST'], () => createFile(disk, `${to.path}/vault/${name}`, [bytes], { permissions: 0o600, sync: true }))
+  const stat = disk.lstat(`${from.path}/${path}`)
+  if (isFile(stat)) {
+    replaceFile(disk, `${to.path}/${path}`, readChunks(disk, `${from.path}/${path}`), {
+      permissions: 0o600,
+      sync: true,
+    })
+  } else if (isFolder(stat)) {
+    makeFolders(disk, `${to.path}/${path}`, { permissions: 0o700, sync: true })
+    for (const name of disk.list(`${from.path}/${path}`)) copyPath(from, to, `${path}/${name}`)
   }
-  disk.syncFolder(`${to.path}/vault`)
 }

@@ -164,7 +164,11 @@ async function goBack(project: Project, intent: Intent, isSwapping: boolean, rea
     if (isSwapping) {
       // The end may have been recorded even though the call failed. Then the new files stand.
       const state = project.store.refresh()
-      if (!state.refs.get(storedRef(project.scopes, 'pending'))) return unstage(project, intent)
+      if (!state.refs.get(storedRef(project.scopes, 'pending'))) {
+        // The caller may now report success, and the call that failed may have been this very sync.
+        disk.syncFolder(project.store.log.folder)
+        return unstage(project, intent)
+      }
       swapBack(project, state.objects, intent, 'trusted')
     } else {
       unstage(project, intent)

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { cutPowerEverywhere, failCalls, stage } from '../support/faults.ts'
+import { cutPowerEverywhere, failCall, failCalls, stage } from '../support/faults.ts'
 import { SCENARIOS } from '../support/scenarios.ts'
 
 // A seeded sample. `npm run test:stress` tries every call.
@@ -12,6 +12,12 @@ for (const [name, scenario] of Object.entries(SCENARIOS)) {
     await cutPowerEverywhere(staged, { limit: 5, mixes: 0 })
   })
 }
+
+test('a change that reports success after its last sync failed is durable all the same', async () => {
+  const staged = await stage(SCENARIOS['tavo change'])
+  const syncs = [...staged.calls.keys()].filter((index) => staged.calls[index].name === 'syncFolder')
+  for (const point of syncs.slice(-5)) await failCall(staged, 'EIO', point)
+})
 
 const SYNCS = [
   ['a pack', 'first snapshot', 'file', /\.pack$/],

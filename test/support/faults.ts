@@ -58,6 +58,7 @@ export async function stage(scenario) {
     asProcess(root, disk, (project) => scenario.act(project, (id) => acknowledged.push(id), prepared))
   const before = await asProcess(root, unsyncedDisk, observe)
   const calls = []
+  writeImage(base, start)
   await act(watchedDisk(unsyncedDisk, (name, args) => calls.push({ name, needsSpace: needsSpace(name, args) })))
   const after = await asProcess(root, unsyncedDisk, observe)
   const kept = before.runs.filter((id) => after.runs.includes(id))
@@ -91,39 +92,38 @@ export async function stage(scenario) {
 export async function failCalls(staged, code, limit = Number.POSITIVE_INFINITY) {
   const points = [...staged.calls.keys()].filter((index) => code === 'EIO' || staged.calls[index].needsSpace)
   const chosen = spread(points, limit, seededRandom(code))
-  for (const point of chosen) {
-    const label = `${code} at call ${point} (${staged.calls[point].name})`
-    staged.reset()
-    const { disk, cutPower } = volatileDisk(staged.base)
-    let count = 0
-    const failing = watchedDisk(disk, (name, args) => {
-      const index = count++
-      if (code === 'EIO' ? index !== point : index < point || !needsSpace(name, args)) return
-      if (name === 'write' && index === point) disk.write(args[0], args[1].subarray(0, args[1].length >> 1), args[2])
-      if (name === 'close') disk.close(args[0])
-      throw systemError(code, name)
-    })
-    const acknowledged = []
-    const error = await staged.act(failing, acknowledged).then(
-      () => undefined,
-      (thrown) => toTeaError(thrown),
-    )
-    assert.notEqual(error?.code, 'INTERNAL_ERROR', `${label}: ${error?.cause?.stack}`)
-    // The files must be whole at once, without a recovery, unless the command said that it could not put them back.
-    if (error?.code !== 'ROLLBACK_FAILED') {
-      const files = JSON.stringify(userFiles(staged.root, { skipStaged: true }))
-      assert.ok(
-        staged.allowedFiles.map((each) => JSON.stringify(each)).includes(files),
-        `${label}: mixed files ${files}`,
-      )
-    }
-    const image = cutPower(() => 0)
-    await staged.verify(label, acknowledged, !error)
-    if (error) continue
-    staged.reset(image)
-    await staged.verify(`${label}, then a power cut`, acknowledged, true)
-  }
+  for (const point of chosen) await failCall(staged, code, point)
   return chosen.length
+}
+
+export async function failCall(staged, code, point) {
+  const label = `${code} at call ${point} (${staged.calls[point].name})`
+  staged.reset()
+  const { disk, cutPower } = volatileDisk(staged.base)
+  let count = 0
+  const failing = watchedDisk(disk, (name, args) => {
+    const index = count++
+    if (code === 'EIO' ? index !== point : index < point || !needsSpace(name, args)) return
+    if (name === 'write' && index === point) disk.write(args[0], args[1].subarray(0, args[1].length >> 1), args[2])
+    if (name === 'close') disk.close(args[0])
+    throw systemError(code, name)
+  })
+  const acknowledged = []
+  const error = await staged.act(failing, acknowledged).then(
+    () => undefined,
+    (thrown) => toTeaError(thrown),
+  )
+  assert.notEqual(error?.code, 'INTERNAL_ERROR', `${label}: ${error?.cause?.stack}`)
+  // The files must be whole at once, without a recovery, unless the command said that it could not put them back.
+  if (error?.code !== 'ROLLBACK_FAILED') {
+    const files = JSON.stringify(userFiles(staged.root, { skipStaged: true }))
+    assert.ok(staged.allowedFiles.map((each) => JSON.stringify(each)).includes(files), `${label}: mixed files ${files}`)
+  }
+  const image = cutPower(() => 0)
+  await staged.verify(label, acknowledged, !error)
+  if (error) return
+  staged.reset(image)
+  await staged.verify(`${label}, then a power cut`, acknowledged, true)
 }
 
 /**

@@ -38,6 +38,7 @@ export function findLeftovers(store: Store): Leftovers {
     ...spools.filter((start) => !state.refs.get(`:started/${start}`)).map((start) => `${store.path}/spool/${start}`),
     ...within(store.log.folder, (name) => name.endsWith('.staged') && isAbandoned(name)),
     ...within(vaultFolder(store), (name) => needed?.has(name) === false).filter(isOld),
+    ...within(`${store.path}/cache/transfers`, () => true).filter(isOld),
     ...[store.path, store.log.folder, `${store.path}/cache`]
       .flatMap((folder) => within(folder, (name) => name.startsWith(STAGED_PREFIX)))
       .filter(isOld),

@@ -23,7 +23,7 @@ import snapshotJudge from '../../../src/workflows/judges/snapshot.ts'
 import { snapshot } from '../../../src/workflows/snapshot.ts'
 import { assertClean } from '../../support/clean.ts'
 import { flip } from '../../support/damage.ts'
-import { open, readText, tea, teaJson, tempFolder, tempRepository, writeFiles } from '../../support/project.ts'
+import { git, open, readText, tea, teaJson, tempFolder, tempRepository, writeFiles } from '../../support/project.ts'
 import { seededBytes } from '../../support/random.ts'
 import { recordReports } from '../../support/runs.ts'
 import {
@@ -252,6 +252,16 @@ test('purge reaches a pack that a repair set aside, and the vault of a withheld 
   teaJson(project.root, ['purge', 'latest:input/leak.bin', 'latest:input/.env', '--reason', 'r', '-y'])
   assert.deepEqual([secretsIn(project.store.path), fs.readdirSync(join(project.store.path, 'vault'))], [[], []])
   await assertClean(project)
+})
+
+test('purge reaches the evidence folders of a store that was moved into Git', async () => {
+  const local = await quickProject({ 'leak.bin': SECRET })
+  await snapshot(local)
+  const evidence = createEvidenceFolder(local, tempFolder(), 'tea-trace')
+  writeFiles(evidence, { 'attempt-1/stdout': SECRET })
+  git(local.root, 'init', '-q', '--template=')
+  await purge(await reopen(local.root), SECRET)
+  assert.deepEqual([secretsIn(evidence), secretsIn(local.root)], [[], ['leak.bin']])
 })
 
 test('purge refuses a node and an empty file', async () => {
