@@ -1,7 +1,8 @@
 import { readDefinitions } from './definitions.ts'
 import type { Draft } from './draft.ts'
 import { readFileList } from './file-list.ts'
-import { normaliseId } from './ids.ts'
+import { epicOfStory, storyIdOfName } from './file-names.ts'
+import { isSameId, normaliseId } from './ids.ts'
 import { higherPriority } from './labels.ts'
 import { type Line, readLines } from './lines.ts'
 import type { DocumentNote, RequirementDocument } from './model.ts'
@@ -83,6 +84,12 @@ export async function readMarkdown(path: string, text: string): Promise<Requirem
     story.files = [...new Set(story.files)]
     if (!covered.has(story.id) && criteria.length > 0)
       notes.push({ line: story.line, message: `Story ${story.id} has no criteria.` })
+  }
+  const [only, other] = owners.stories
+  const named = storyIdOfName(path)
+  if (only && !other && named && !isSameId(named, only.id) && epicOfStory(only.id) && isStoryFile) {
+    const message = `This file is named for story ${named} but headed Story ${only.id}. Labels in tests follow the heading.`
+    notes.push({ line: only.line, message })
   }
   notes.sort((a, b) => a.line - b.line)
   return { path, title, stories: owners.stories, epics: owners.epics, criteria, files: [...new Set(files)], notes }

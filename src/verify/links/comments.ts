@@ -60,7 +60,7 @@ export function groupComments(comments: SourceComment[], source: string[]): Note
           .map((line) =>
             line
               .replace(RULE, ' ')
-              .replace(/^MARK:(?: -)?/, '')
+              .replace(/^MARK:(?: -)?|^#?endregion\b.*/, '')
               .trim(),
           ),
         isInline,

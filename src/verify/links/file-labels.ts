@@ -2,9 +2,10 @@ import type { Block, ParsedFile } from '../tests/model.ts'
 import { type Banner, BannerReach, type Heading } from './banners.ts'
 import { type Context, claimsOf, type Said, toClaim } from './claims.ts'
 import { groupComments, type Note } from './comments.ts'
+import { findIds } from './ids.ts'
 import type { FileLabels } from './model.ts'
 import { Layout, type Placement, startOf } from './placement.ts'
-import { emptyReading, type Reading, readProse, readTitle } from './reading.ts'
+import { BULLET, emptyReading, type Reading, readProse, readTitle } from './reading.ts'
 import { TitlePairs } from './title-pairs.ts'
 
 /** What the comments of one file say, and of which blocks. */
@@ -19,6 +20,8 @@ interface Remarks {
 }
 
 const LISTED_ID = /^\W*(?:\d+[.)] )?\W*(?:AC|N?FR|REQ)[-_ :#]*[\dA-Z]|^(?:[-*•]|\d+[.)]) .*\bAC[-_ :#]*\d/
+/** An item of an HTML list or a table, or a numbered case such as `T4 — …` or `Test 4: …`. */
+const OTHER_ITEM = /^(?:<(?:li|item)>|\||(?!AC|N?FR|REQ|Story|Epic|P\d)[A-Z][A-Za-z]{0,7}[- ]?\d+[a-z]?\s*[-–—:.)]\s)/
 
 /** Reads which criteria and stories each test of a file claims, in titles, tags, docstrings, comments and banners. */
 export function readFileLabels({ blocks, comments, doc }: ParsedFile, text: string): FileLabels {
@@ -149,7 +152,10 @@ function isListing(
   opening: Opening,
   isAtTop: boolean,
 ): boolean {
-  if (reading.labels.length < 2 || placement.kind === 'body') return false
+  if (placement.kind === 'body') return false
+  const isOnTest = placement.kind === 'lead' && blocks[placement.block]?.kind === 'test'
+  if (!isOnTest && labelsOnlyItems(note.lines)) return true
+  if (reading.labels.length < 2) return false
   const listed = note.lines.filter((line) => LISTED_ID.test(line)).length
   if (placement.kind !== 'lead') {
     const opensFile = note.line < (blocks[0]?.line ?? 0) && (!note.isDecorated || reading.stories.length > 0)
@@ -167,6 +173,13 @@ function isListing(
   return opening.hasSeveralTests && (listed > 2 || (listed > 1 && reading.stories.length > 0))
 }
 
+/** Whether the ids stand only in items of a list, so that each speaks for its own item and not for the others. */
+function labelsOnlyItems(lines: string[]): boolean {
+  const isItem = (line: string) => BULLET.test(line) || OTHER_ITEM.test(line)
+  const labelled = lines.filter((line) => findIds(line).length > 0)
+  return labelled.length > 0 && labelled.every(isItem) && lines.filter(isItem).length > 1
+}
+
 function countIds({ labels }: Reading): number {
   return new Set(labels.filter((label) => /^(?:AC|N?FR|REQ)-/.test(label.id)).map((label) => label.id)).size
 }
@@ -179,6 +192,7 @@ function readDocstring(doc: string, into = emptyReading()): Reading {
 }
 
 function docstringOf({ kind, doc = '' }: Block): Said {
-  const listed = doc.split('\n').filter((line) => LISTED_ID.test(line.trim())).length
-  return { via: 'docstring', reading: readDocstring(doc), isHint: kind === 'suite' && listed > 1 }
+  const lines = doc.split('\n').map((line) => line.trim())
+  const isList = lines.filter((line) => LISTED_ID.test(line)).length > 1 || labelsOnlyItems(lines)
+  return { via: 'docstring', reading: readDocstring(doc), isHint: kind === 'suite' && isList }
 }

@@ -135,9 +135,10 @@ export function draftMapping(
   const entries = verdict.criteria
     .filter(({ basis, coverage }) => basis !== 'mapped' && (basis !== 'judged' || coverage !== 'FULL'))
     .map(({ id, source, story, text, tests, suggestions }) => {
-      const offered = [...tests.filter(({ counts }) => counts), ...suggestions].flatMap(({ file, title, line }) =>
+      const related = [...tests.filter(({ counts }) => counts), ...suggestions].flatMap(({ file, title, line }) =>
         title === null ? [] : [{ file, title, line }],
       )
+      const offered = [...new Map(related.map((test) => [`${test.file}:${test.line}`, test])).values()]
       const isRepeated = (file: string, title: string) =>
         (inventory.files.get(file)?.tests.filter((test) => test.title === title).length ?? 0) > 1
       return {

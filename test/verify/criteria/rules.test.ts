@@ -188,3 +188,21 @@ test('says so when it passes over a list in the criteria section', async () => {
   const { criteria, notes } = await read(story('- One\n### Tasks\n- Build it'))
   assert.deepEqual([criteria.length, notes.map(({ line }) => line)], [1, [7]])
 })
+
+test('counts once what a later summary restates, and keeps what it adds', async () => {
+  const first = '1. **Refund landed**: the deposit is returned in full\n2. A user can cancel'
+  const later = '- `Refund`: deposit returned\n- `Refund`: managers approve large amounts\n- An admin can cancel'
+  const { criteria, notes } = await read(
+    story(`${first}\n\n## Plan\n\n### Acceptance Criteria for release\n\n${later}`),
+  )
+  assert.deepEqual(
+    criteria.slice(2).map(({ text }) => text),
+    ['Refund: managers approve large amounts', 'An admin can cancel'],
+  )
+  assert.equal(notes.length, 1)
+})
+
+test('says when the name of a story file and its heading disagree', async () => {
+  assert.match((await read(story('1. One'), '4.8.story.md')).notes[0]?.message ?? '', /named for story 4\.8/)
+  assert.deepEqual((await read(story('1. One'), '4-2-refunds.md')).notes, [])
+})

@@ -347,3 +347,37 @@ test('not linked is not untested: File Lists, file names and titles suggest test
     [[], ['flags an empty bucket', 'sorts', 'reorders a bucket', 'counts']],
   )
 })
+
+describe('classes and regions', () => {
+  const fact = (name) => `  [Fact] public void ${name}() { Assert.True(F()); }\n`
+  const type = (lead, body) => ({ 'tests/ATests.cs': `using Xunit;\n\n${lead}public class ATests\n{\n${body}}\n` })
+  for (const [first, second] of [
+    ['T1 —', 'T2 —'],
+    ['-', '-'],
+    ['<item>', '<item>'],
+  ]) {
+    links(
+      `an id in one item of a list (${first}) is not that of the whole class`,
+      type(`/// Covers:\n/// ${first} filters\n/// ${second} clears (AC-10)\n`, fact('Filters') + fact('Clears')),
+      [],
+    )
+  }
+  links(
+    'an id above a list is that of the whole class',
+    type('/// AC-1: filters\n/// - by day\n/// - by name\n', fact('Filters')),
+    ['4.2/AC-1 Filters'],
+  )
+  links(
+    'an id in one item of a docstring is not that of the whole class',
+    {
+      'tests/test_a.py':
+        'class TestA:\n  """Covers:\n  - filters\n  - clears (AC-10)\n  """\n  def test_a(self): assert f()\n',
+    },
+    [],
+  )
+  links(
+    'a region reaches to its end, even one that repeats its name',
+    type('', `  #region AC1\n${fact('A')}  #endregion AC1\n  #region AC2\n${fact('B')}  #endregion AC2\n${fact('C')}`),
+    ['4.2/AC-1 A', '4.2/AC-2 B'],
+  )
+})
