@@ -3,7 +3,7 @@ import { toTeaError } from '../errors.ts'
 import { sha256 } from '../store/link.ts'
 import type { Invocation } from './command.ts'
 import type { Terminal } from './terminal.ts'
-import { dim, red, safeJson } from './text.ts'
+import { dim, flowing, red, safeJson } from './text.ts'
 
 /** One result, which is printed as text or as the JSON envelope. */
 export interface Outcome {
@@ -35,7 +35,7 @@ export function printError(
   thrown: unknown,
 ): number {
   const error = toTeaError(thrown)
-  terminal.warn(`${red(`${program}:`)} ${error.message}\n${dim('Next:')} ${error.hint}`)
+  terminal.warn(`${red(`${program}:`)} ${flowing(error.message)}\n${dim('Next:')} ${flowing(error.hint)}`)
   if (env.TEA_DEBUG) terminal.warn(String((error.cause instanceof Error ? error.cause : error).stack))
   return exitCodeOf(errorOutcome(error))
 }

@@ -7,15 +7,17 @@ export default storeCommand({
   about: ['It keeps what Git would show, in a repository or not. Credential files are named but not kept.'],
   options: { message: { short: 'm', value: 'text', takesFlags: true, help: 'Say what this snapshot is' } },
   examples: ['snapshot -m "before the refactor"'],
-  async run({ flags, openProject, terminal }) {
+  async run({ flags, openProject, terminal, cwd }) {
     const onProgress = (fileCount: number) => terminal.progress(() => `Freezing: ${plural(fileCount, 'file')}`)
-    const frozen = await snapshot(await openProject({ writes: true }), { message: flags.message, onProgress })
+    const project = await openProject({ writes: true })
+    const place = project.root === cwd ? '' : ` of ${oneLine(project.root)}`
+    const frozen = await snapshot(project, { message: flags.message, onProgress })
     const { run, tree, fileCount, sizeBytes, withheld } = frozen
     return {
       data: { run: run.id, tree: tree.hash, fileCount, sizeBytes, withheld },
       text: () =>
         [
-          `Froze ${plural(fileCount, 'file')} (${formatSize(sizeBytes)}) as run ${cyan(shortId(run.id))}`,
+          `Froze ${plural(fileCount, 'file')} (${formatSize(sizeBytes)})${place} as run ${cyan(shortId(run.id))}`,
           ...withheld.slice(0, 10).map((path) => dim(`  withheld: ${oneLine(path)}`)),
           ...(withheld.length > 10 ? [dim(`  and ${withheld.length - 10} more`)] : []),
         ].join('\n'),

@@ -1,5 +1,6 @@
 import { TeaError } from '../errors.ts'
 import { escapeControls, renderStyles } from './text.ts'
+import { wrapText } from './text-wrap.ts'
 
 type Streams = Pick<NodeJS.Process, 'stdin' | 'stdout' | 'stderr' | 'env' | 'exit' | 'exitCode'>
 
@@ -110,6 +111,7 @@ export class Terminal {
     this.progress(null)
     const { NO_COLOR, TERM } = this.#process.env
     const hasColour = stream.isTTY === true && !NO_COLOR && TERM !== 'dumb'
-    if (text !== '') stream.write(`${renderStyles(escapeControls(text), hasColour)}\n`)
+    const fitted = stream.isTTY && stream.columns ? wrapText(text, stream.columns) : text
+    if (text !== '') stream.write(`${renderStyles(escapeControls(fitted), hasColour)}\n`)
   }
 }

@@ -13,7 +13,8 @@ export function table(rows: string[][]): string {
   return cells.map((row) => row.map(pad).join('').trimEnd()).join('\n')
 }
 
-function widthOf(cell: string): number {
+/** How many columns of a terminal the text takes. */
+export function widthOf(cell: string): number {
   const shown = renderStyles(escapeControls(oneLine(cell)), false)
   if (/^[ -~]*$/.test(shown)) return shown.length
   return [...shown.replace(/\p{M}/gu, '')].reduce((sum, char) => sum + eastAsianWidth(char.codePointAt(0) ?? 0), 0)

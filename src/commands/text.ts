@@ -1,7 +1,7 @@
 // Styles are written as Unicode noncharacters, and become escape sequences only after all real ones are escaped.
 const STYLES = { reset: 0, bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const
 const FIRST_MARK = 0xfdd0
-const MARKS = /[\ufdd0-\ufdd6]/g
+const MARKS = /[\ufdd0-\ufdd7]/g
 
 const markOf = (style: keyof typeof STYLES) => String.fromCharCode(FIRST_MARK + Object.keys(STYLES).indexOf(style))
 const styled = (style: keyof typeof STYLES) => (text: string) => markOf(style) + text + markOf('reset')
@@ -13,9 +13,16 @@ export const green = styled('green')
 export const yellow = styled('yellow')
 export const cyan = styled('cyan')
 
+export const FLOW_MARK = '\ufdd7'
+
+/** Prose that ends its line. A terminal too narrow for it gets it broken between words, aligned under its start. */
+export const flowing = (text: string) => FLOW_MARK + text
+
 export function renderStyles(text: string, hasColour: boolean): string {
   const codes = Object.values(STYLES)
-  return text.replace(MARKS, (mark) => (hasColour ? `\x1b[${codes[mark.charCodeAt(0) - FIRST_MARK]}m` : ''))
+  return text.replace(MARKS, (mark) =>
+    hasColour && mark !== FLOW_MARK ? `\x1b[${codes[mark.charCodeAt(0) - FIRST_MARK]}m` : '',
+  )
 }
 
 const hex = (char: string, digits: number) => char.charCodeAt(0).toString(16).padStart(digits, '0')
@@ -26,8 +33,8 @@ export function escapeControls(text: string): string {
     .replace(/(?![\n\t])[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (char) =>
       char < '\u0100' ? `\\x${hex(char, 2)}` : `\\u${hex(char, 4)}`,
     )
-    .replace(/^((?:[^\S\n]|[\ufdd0-\ufdd6])*):(?=[\ufdd0-\ufdd6]*:)/gm, '$1:\\')
-    .replace(/#[\ufdd0-\ufdd6]*#(?=[\ufdd0-\ufdd6]*(vso|teamcity)?\[)/gi, '##\\')
+    .replace(/^((?:[^\S\n]|[\ufdd0-\ufdd7])*):(?=[\ufdd0-\ufdd7]*:)/gm, '$1:\\')
+    .replace(/#[\ufdd0-\ufdd7]*#(?=[\ufdd0-\ufdd7]*(vso|teamcity)?\[)/gi, '##\\')
 }
 
 /** JSON that parses to the same value, but holds nothing that a terminal or a CI runner would act on. */

@@ -12,12 +12,12 @@ import {
   statusWord,
   titleOf,
 } from '../verify/trace/wording.ts'
-import { bold, dim, green, indent, oneLine, plural, red, verdictWord } from './text.ts'
+import { bold, dim, flowing, green, indent, oneLine, plural, red, verdictWord } from './text.ts'
 import { table } from './text-table.ts'
 
 const MAX_ROWS = 25
 const MAX_NOTES = 5
-const TEXT_WIDTH = 56
+const TEXT_WIDTH = 100
 
 /** A verdict for a person at a terminal: the gate, the counts, the criteria and what to do next. */
 export function verdictText(verdict: TraceVerdict): string {
@@ -39,7 +39,7 @@ export function verdictText(verdict: TraceVerdict): string {
     dim(row.document ?? ''),
   ])
   return [
-    `${bold(gateWord(verdict))}  ${oneLine(titleOf(verdict))}\n${indent(reasons.join('\n'))}`,
+    `${bold(gateWord(verdict))}  ${oneLine(titleOf(verdict))}\n${indent(reasons.map(flowing).join('\n'))}`,
     indent(table([...buckets, ['All', describeBucket(coverage.overall, 'counted')]])),
     stories.length > 1 && some(storyRows, 'story', 'stories'),
     some(
@@ -47,8 +47,7 @@ export function verdictText(verdict: TraceVerdict): string {
         row.id,
         row.priority,
         verdictWord(statusWord(row)),
-        clip(row.text, TEXT_WIDTH),
-        dim(knownBy(row)),
+        flowing([clip(row.text, TEXT_WIDTH), knownBy(row) && dim(`(${knownBy(row)})`)].join(' ').trimEnd()),
       ]),
       'gap',
     ),
@@ -82,7 +81,10 @@ export function changeText({ id, before, after, text, isReworded, priority, gain
     ...gained.map((test) => green(oneLine(`+ ${placeOf(test)}  ${test.title}`))),
     ...lost.map((test) => red(oneLine(`- ${placeOf(test)}  ${test.title}`))),
   ]
-  return [`${bold(oneLine(id))}  ${move}  ${clip(text, TEXT_WIDTH)}`, ...details.map((line) => indent(line))].join('\n')
+  return [
+    `${bold(oneLine(id))}  ${move}  ${flowing(clip(text, TEXT_WIDTH))}`,
+    ...details.map((line) => indent(line)),
+  ].join('\n')
 }
 
 function some(rows: string[][], noun: string, nouns = `${noun}s`): string {
@@ -112,7 +114,7 @@ function notes({ problems, ambiguous, live, waivers }: TraceVerdict): string {
       .map(({ file, line, message }) => `${file ? `${placeOf({ file, line })}: ` : ''}${message}`),
     ...(problems.length > MAX_NOTES ? [`The matrix has ${plural(problems.length - MAX_NOTES, 'more note')}.`] : []),
   ]
-  return lines.length > 0 ? `${bold('Notes')}\n${indent(lines.map(oneLine).join('\n'))}` : ''
+  return lines.length > 0 ? `${bold('Notes')}\n${indent(lines.map(oneLine).map(flowing).join('\n'))}` : ''
 }
 
 function nextSteps(verdict: TraceVerdict): string {
@@ -123,7 +125,7 @@ function nextSteps(verdict: TraceVerdict): string {
     gaps.length === unlinked.length ? [] : gaps.filter(({ basis }) => basis !== 'none' || unlinked.length === 0)
   const isCapped = gate?.reasons.some(({ code }) => code === 'declared-links')
   const lines = [
-    ...others.slice(0, MAX_NOTES).map(({ id, nextStep }) => `${id}: ${nextStep}`),
+    ...others.slice(0, MAX_NOTES).map(({ id, nextStep }) => flowing(`${id}: ${nextStep}`)),
     ...(unlinked.length > 0
       ? [`${plural(unlinked.length, 'criterion is', 'criteria are')} not linked, which is not the same as not tested.`]
       : []),

@@ -9,7 +9,7 @@ import { test } from 'node:test'
 import { parseArguments } from '../../src/commands/arguments.ts'
 import { patchText } from '../../src/commands/patch-text.ts'
 import { Terminal } from '../../src/commands/terminal.ts'
-import { renderStyles } from '../../src/commands/text.ts'
+import { flowing, renderStyles } from '../../src/commands/text.ts'
 import { realDisk } from '../../src/store/disk.ts'
 import { patchOf } from '../../src/store/patch.ts'
 import { restoreTree } from '../../src/store/restore.ts'
@@ -162,6 +162,19 @@ test('long work shows progress on a terminal, and clears it', async () => {
   await new Terminal({ stdout: new PassThrough(), stderr, env: {} }).during('Working', () => once(stderr, 'data'))
   await new Promise(setImmediate)
   assert.equal(shown.replace(/\d+ s/, 'N s'), '\r\x1b[KWorking: N s\r\x1b[K')
+})
+
+test('a narrow terminal gets prose broken between words, and commands whole', () => {
+  const command = 'tea trace --agent builtin --target docs/stories/1.1.story.md'
+  const text = `Next: ${flowing('Pick another run, then use `tea publish REV` to publish ::it')}\n${command}`
+  const printed = (isTTY) => {
+    const stdout = Object.assign(new PassThrough(), { isTTY, columns: 33 })
+    new Terminal({ stdout, stderr: new PassThrough(), env: {} }).print(text)
+    return stdout.read().toString().split('\n')
+  }
+  const wrapped = ['Next: Pick another run, then use', '      `tea publish REV` to', '      publish ::it', command, '']
+  assert.deepEqual(printed(true), wrapped)
+  assert.deepEqual(printed(false), renderStyles(`${text}\n`, false).split('\n'))
 })
 
 test('a closed stderr does not change the exit code', async () => {

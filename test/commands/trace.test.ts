@@ -42,7 +42,10 @@ test('prints and saves one result, exits by the gate, and diffs, shows and expla
     tea(root, ['diff', failed.run, capped.run]).stdout,
     /^Gate {2}FAIL → CONCERNS[\s\S]*\+ tests\/a.test.js:4 {2}AC-1 exports a tenant/,
   )
-  assert.match(tea(root, ['show', 'latest']).stdout, /AC-1 +P0 +FULL +A tenant can be exported +declared; not executed/)
+  assert.match(
+    tea(root, ['show', 'latest']).stdout,
+    /AC-1 +P0 +FULL +A tenant can be exported \(declared; not executed\)/,
+  )
   assert.match(tea(root, ['why', 'AC1']).stdout, new RegExp(`Changed +in run ${capped.run.slice(0, 12)}`))
 })
 

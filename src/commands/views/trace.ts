@@ -6,7 +6,7 @@ import { readTraceRequest } from '../../verify/trace/request.ts'
 import { readTraceFailure, readTraceVerdict, type TraceVerdict } from '../../verify/trace/verdict.ts'
 import { describeBucket } from '../../verify/trace/wording.ts'
 import type { RunView } from '../run-view.ts'
-import { bold, cyan, indent, oneLine, verdictWord } from '../text.ts'
+import { bold, cyan, flowing, indent, oneLine, verdictWord } from '../text.ts'
 import { changeText, gateWord, verdictText } from '../trace-text.ts'
 
 export default {
@@ -27,7 +27,7 @@ export default {
     if (!from || !to) return { data: { gate, criteria: [] }, text: head }
     const changes = compareCriteria(rowsOf(from), rowsOf(to))
     const [was, now] = [from, to].map(({ coverage }) => describeBucket(coverage.overall, 'counted'))
-    const reasons = to.gate?.reasons.map(({ message }) => oneLine(message)) ?? []
+    const reasons = to.gate?.reasons.map(({ message }) => flowing(oneLine(message))) ?? []
     return {
       data: {
         gate,
