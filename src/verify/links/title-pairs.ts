@@ -52,6 +52,9 @@ export class TitlePairs {
       if (labels.length > 0) {
         heading = titles.length === 0 ? labels.filter((label) => label.stance === 'claims') : []
         pairs.push(...pairsInLine(rest, titles, labels))
+      } else if (findIds(line).length > 0) {
+        // A title that has an id of its own is the next entry of the list, and not a test under the last one.
+        heading = []
       } else if (titles.length > 0 && GLUE.test(rest) && !/[✗✘❌☐]|\[ \]/.test(rest)) {
         for (const { block } of titles) if (block !== null && heading.length > 0) pairs.push({ block, labels: heading })
       } else if (!BULLET.test(line) || line.endsWith(':')) heading = []

@@ -381,3 +381,9 @@ describe('classes and regions', () => {
     ['4.2/AC-1 A', '4.2/AC-2 B'],
   )
 })
+
+links(
+  'a listed title with an id of its own does not fall under the id above it',
+  `// AC-2: binds a port\n// AC-3: refuses a blank name\n${IMPORT}${it('AC-3: refuses a blank name')}`,
+  ['4.2/AC-3 AC-3: refuses a blank name'],
+)
