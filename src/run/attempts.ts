@@ -12,7 +12,7 @@ import type { Masker } from './masker.ts'
 import { type Progress, type Supervised, supervise, throwIfInterrupted } from './supervisor.ts'
 import { WorkFolder } from './work-folder.ts'
 
-const RETRIED: FailureClass[] = ['environment-transport', 'environment-timeout', 'agent-output']
+const RETRIED: FailureClass[] = ['environment-transport', 'environment-timeout']
 const MAX_DIAGNOSTIC_LENGTH = 300
 
 export interface AttemptProgress extends Progress {
@@ -34,8 +34,6 @@ export interface AttemptPlan {
   onProgress?: ((progress: AttemptProgress) => void) | undefined
   /** `folder` is new and empty, and what the agent writes there becomes `attempt-N/`. Throw to refuse a retry. */
   prepare(attempt: { number: number; folder: string; previous: AttemptRecord | undefined }): Task | Promise<Task>
-  /** Runs after an agent that exited 0. An error of the class `agent-output` fails the attempt, which is retried. */
-  check?(attempt: { number: number; spool: string }): unknown
 }
 
 /** Runs the agent until an attempt completes, and throws the last failure if none does. Every attempt is kept. */
@@ -57,7 +55,6 @@ export async function runAttempts(
     records.push(record)
     try {
       await attempt(run, plan, { number, spool, previous, save })
-      await plan.check?.({ number, spool })
       save({ status: 'completed' })
       return { number, spool, records }
     } catch (error) {

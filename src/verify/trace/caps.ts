@@ -28,6 +28,11 @@ export function findCaps(survey: Survey, criteria: TracedCriterion[], live: Live
       `Only a live record covers ${listSome(liveOnly)}. Add a test that can be run again.`,
     ],
     [live.freshFailed > 0, 'live-failure', `${live.file} records a failure at the current revision.`],
+    [
+      live.capsGate && live.freshFailed === 0 && live.freshness !== 'unreadable',
+      'live-failure',
+      `${live.file} records a failure that is not known to be of another revision.`,
+    ],
     [live.freshness === 'unreadable', 'live-unreadable', `${live.file} cannot be read, and may hide a failure.`],
     [criteria.length === 0, 'nothing-counted', 'The mapping file sets every criterion apart, so nothing was counted.'],
     [unreadable.length > 0, 'unread-requirements', `${listSome(unreadable)} could not be read, and may hold criteria.`],

@@ -17,7 +17,9 @@ export function checkReports(
   const rows = entries.map(({ priority, coverage }) => ({ priority: priority ?? 'P1', coverage }))
   const liveOnly = entries.filter(({ coverage, tests }) => coverage !== 'NONE' && tests.length === 0).length
   const { status } = decideGate(countBuckets(rows, ({ coverage }) => coverage === 'FULL'))
-  const isCapped = isInferred || liveOnly > 0 || live.capsGate
+  // A skill is not told that a failure with no usable status or revision caps the gate, so it may say either.
+  const isKnownCap = live.freshFailed > 0 || live.freshness === 'unreadable' || claims.gate === 'CONCERNS'
+  const isCapped = isInferred || liveOnly > 0 || (live.capsGate && isKnownCap)
   const messages = findDisagreements(claims, {
     collectionStatus: facts.status,
     gate: !facts.isEligible ? null : status === 'PASS' && isCapped ? 'CONCERNS' : status,

@@ -103,8 +103,16 @@ function checkWaiver(
   return { id, title, covers, priority: priority ?? null, valid: failed.length === 0, failed_checks: failed, expires }
 }
 
-/** The first real date written year first. `01/02/2027` is none, since it could be either of two. */
-function dateIn(text = ''): string | null {
+const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec']
+const MONTH = `(${MONTHS.join('|')})[a-z]{0,6}\\.?`
+const DAY = '(\\d\\d?)(?:st|nd|rd|th)?'
+const NAMED_MONTH = new RegExp(`\\b(?:${MONTH} ${DAY}|${DAY} ${MONTH}),? (\\d{4})\\b`, 'gi')
+
+/** The first real date written year first or with its month's name. `01/02/2027` is none: it could be either of two. */
+function dateIn(written = ''): string | null {
+  const text = written.replace(NAMED_MONTH, (_, monthFirst, daySecond, dayFirst, monthSecond, year) => {
+    return `${year}-${MONTHS.indexOf((monthFirst ?? monthSecond).toLowerCase()) + 1}-${daySecond ?? dayFirst}`
+  })
   const [, year, month = '', day = ''] = /(?<!\d)(\d{4})[-/.‑–](\d\d?)[-/.‑–](\d\d?)(?!\d)/.exec(text) ?? []
   if (!year || UNANSWERED.test(text)) return null
   const date = `${year}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`

@@ -1,3 +1,4 @@
+import { basename, dirname } from 'node:path/posix'
 import { CONFIGURATION_FILES } from '../../run/config/configuration.ts'
 import type { OpenRun } from '../../run/lifecycle.ts'
 import { declaredOutputs } from '../../store/declared-outputs.ts'
@@ -9,7 +10,7 @@ import { Scratch } from '../../store/scratch.ts'
 import { diffTrees, type FileDifference } from '../../store/tree-diff.ts'
 import { type Finding, listSome } from '../../verify/trace/findings.ts'
 import type { Survey } from '../../verify/trace/survey.ts'
-import { isCode } from './file-kinds.ts'
+import { isCode, isRequirementsName, isRunnerConfiguration, isTestDesign } from './file-kinds.ts'
 import { isSameFile } from './scope.ts'
 
 /**
@@ -19,9 +20,17 @@ import { isSameFile } from './scope.ts'
 export function guardProject(run: OpenRun, survey: Survey, freezing: FreezeOptions): () => Promise<Finding[]> {
   const { project } = run
   const statOf = (path: string) => project.store.host.disk.lstat(`${project.root}/${path}`)
-  const { declared, testDirs } = survey.request
+  const { declared, testDirs, scope, artifactRoot } = survey.request
   const inputs = new Set([...declared, ...CONFIGURATION_FILES, ...survey.criteria.map(({ path }) => path)])
   const stats = new Map([...inputs].filter((path) => !testDirs.includes(path)).map((path) => [path, statOf(path)]))
+  const testFolders = [...new Set([...testDirs, ...Array.from(survey.inventory.files.keys(), dirname)])].filter(
+    (folder) => folder !== '' && folder !== '.',
+  )
+  const wouldBeRead = (path: string) =>
+    (testFolders.some((folder) => isWithin(path, folder)) && !isWithin(path, artifactRoot)) ||
+    isRunnerConfiguration(path) ||
+    isTestDesign(path) ||
+    (scope.document === null && isRequirementsName(path) && !basename(path).startsWith('traceability-matrix-'))
 
   return async () => {
     if (!run.isHistoryIntact()) {
@@ -33,7 +42,7 @@ export function guardProject(run: OpenRun, survey: Survey, freezing: FreezeOptio
     const isHarmless = ({ path, before }: FileDifference) =>
       !inputs.has(path) &&
       !isCode(path) &&
-      (!before || before.sizeBytes === 0 || outputs.has(path) || path.endsWith('.log'))
+      (outputs.has(path) || path.endsWith('.log') || (before ? before.sizeBytes === 0 : !wouldBeRead(path)))
     const scratch = new Scratch(run.transaction.objects)
     const { tree } = await freezeProject(project, scratch, { ...freezing, distrustCache: true })
     const changes = new Map<string, string>()

@@ -1,7 +1,7 @@
 import type { OpenRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
 import { isFile } from '../../store/disk.ts'
-import { readFile, removeIfPresent, replaceFile } from '../../store/disk-files.ts'
+import { makeFolders, readFile, removeIfPresent, replaceFile } from '../../store/disk-files.ts'
 import { assertChangeable, resolveInProject } from '../../store/project-paths.ts'
 import { storedRef } from '../../store/ref-names.ts'
 import type { Finding } from '../../verify/trace/findings.ts'
@@ -27,7 +27,7 @@ export function guardReports(run: OpenRun, artifactRoot: string, masker: Masker)
   return () => {
     const changed = reports
       .map((report) => ({ ...report, now: stateOf(report.name) }))
-      .filter(({ before, now }) => now && !(before?.bytes && now.bytes?.equals(before.bytes)))
+      .filter(({ before, now }) => (now ? !(before?.bytes && now.bytes?.equals(before.bytes)) : before?.bytes))
     if (changed.length === 0) return []
     store.refresh()
     // Another trace of this scope, or a rollback, may have published meanwhile.
@@ -36,11 +36,13 @@ export function guardReports(run: OpenRun, artifactRoot: string, masker: Masker)
       const path = `${root}/${folder}/${name}`
       assertChangeable(project, `${folder}/${name}`)
       if (now?.bytes) run.addContext(`displaced/${name}`, masker.bytes(now.bytes))
-
+      if (!now) makeFolders(disk, `${root}/${folder}`)
       if (before?.bytes) replaceFile(disk, path, [before.bytes], { exactPermissions: before.mode & 0o7777, sync: true })
       else removeIfPresent(disk, path)
     }
-    const paths = changed.map(({ name }) => `${folder}/${name}`).join(', ')
+    // A removed report, as after `git clean`, states no verdict.
+    const paths = changed.flatMap(({ name, now }) => (now ? `${folder}/${name}` : [])).join(', ')
+    if (paths === '') return []
     return [
       {
         code: 'REPORTS_CHANGED',

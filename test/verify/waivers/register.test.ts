@@ -31,3 +31,10 @@ for (const [from, to, ...failed] of [
     assert.deepEqual((await judge(REGISTER.replace(from, to))).entries[0]?.failed_checks, failed)
   })
 }
+
+test("a date may be written with its month's name, but not in an order that could be either", async () => {
+  const expiryOf = async (date) => (await judge(REGISTER.replace('2027-02-01', date))).entries[0]?.expires
+  for (const date of ['February 3, 2027', '3rd Feb 2027', 'feb. 3 2027'])
+    assert.equal(await expiryOf(date), '2027-02-03')
+  for (const date of ['03/02/2027', '30 February 2027']) assert.equal(await expiryOf(date), null)
+})

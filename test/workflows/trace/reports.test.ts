@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { git, repositoryRoot, tempRepository, writeFiles } from '../../support/project.ts'
-import { gateOf, LIVE, liveFile, STORY, traceIn, UNLABELLED } from '../../support/trace.ts'
+import { git, repositoryRoot, tempFolder, tempRepository, writeFiles } from '../../support/project.ts'
+import { agent, gateOf, HONEST, LIVE, liveFile, STORY, traceIn, UNLABELLED } from '../../support/trace.ts'
 
 const FIRST = '`4.2-UNIT-001` - `tests/a.test.js:4`'
 
@@ -38,4 +38,14 @@ test('accepts a freshness that leaves out unmatched records, and rejects a stale
   assert.equal(gateOf(await traceIn(root, skill([FIRST], { live: { freshness: 'stale' } })))[0], 'PASS')
   writeFiles(root, { [LIVE]: liveFile(revision, stale) })
   await assert.rejects(traceIn(root, skill([FIRST], { live: { freshness: 'fresh' } })), { message: /freshness/ })
+})
+
+test('a live failure caps the gate even if it is misspelt or there is no revision, whichever way the agent answers', async () => {
+  const misspelt = tempRepository(UNLABELLED)
+  writeFiles(misspelt, { [LIVE]: liveFile(git(misspelt, 'rev-parse', 'HEAD'), ['AC-2', 'failed']) })
+  const noRevision = tempFolder({ ...UNLABELLED, [LIVE]: liveFile('abcdef1', ['AC-1', 'fail']) })
+  assert.deepEqual(gateOf(await traceIn(misspelt, agent(HONEST).options)), ['CONCERNS', 'live-failure'])
+  for (const gate of ['PASS', 'CONCERNS']) {
+    assert.deepEqual(gateOf(await traceIn(noRevision, skill([FIRST], { gate }))), ['CONCERNS', 'live-failure'])
+  }
 })

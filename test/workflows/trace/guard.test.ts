@@ -1,0 +1,28 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { tempRepository } from '../../support/project.ts'
+import { agent, gateOf, HONEST, REPORTS, reportsIn, traceIn, UNLABELLED } from '../../support/trace.ts'
+
+const adding = (...paths) =>
+  agent(HONEST, { script: paths.map((path) => `fs.writeFileSync('${path}', 'text')`).join(';') }).options
+
+test('rejects a run during which a file appeared that the trace or its tests would have read', async () => {
+  const added = ['docs/4-3-import.md', 'pytest.ini', 'tests/rows.json']
+  await assert.rejects(traceIn(tempRepository(UNLABELLED), { ...adding(...added, 'result.json'), target: undefined }), {
+    message: new RegExp(`during the run: ${added.map((path) => `${path} .added.`).join(', ')}\\.`),
+  })
+  assert.equal(
+    gateOf(await traceIn(tempRepository(UNLABELLED), adding('docs/4-3-import.md', 'result.json')))[0],
+    'PASS',
+  )
+})
+
+test('puts back the published reports that a failing agent removed', async () => {
+  const root = tempRepository(UNLABELLED)
+  await traceIn(root)
+  const before = reportsIn(root)
+  const { options } = agent(HONEST, { script: `fs.rmSync('${REPORTS}', { recursive: true }); process.exit(1)` })
+  await assert.rejects(traceIn(root, { ...options, retries: 0 }), { code: 'AGENT_FAILED' })
+  assert.equal(Object.keys(before).length, 3)
+  assert.deepEqual(reportsIn(root), before)
+})
