@@ -3,7 +3,7 @@ import { parseJson } from '../parse.ts'
 import { shortId } from '../store/link.ts'
 import type { Run, RunKind } from '../store/manifest.ts'
 import { replay } from '../workflows/replay.ts'
-import { section, table } from './blocks.ts'
+import { notes, section, table } from './blocks.ts'
 import { changeView } from './kinds/change.ts'
 import { buildView, snapshotView, testRunView } from './kinds/commands.ts'
 import { frameworkView } from './kinds/framework.ts'
@@ -42,7 +42,6 @@ export function runPage(reader: Reader, run: Run): RunPage {
 export function comparison(reader: Reader, before: Run, after: Run): Comparison {
   const isAlike = before.kind === after.kind
   const isJudged = before.rules !== null && after.rules !== null
-  const [from, to] = [before.after ?? before.input, after.after ?? after.input]
   return {
     sides: [before, after].map((run) => ({
       line: reader.line(run.id, run),
@@ -55,7 +54,7 @@ export function comparison(reader: Reader, before: Run, after: Run): Comparison 
         () => (isAlike && isJudged && VIEWS[after.kind].compare?.(reader, before, after)) || [],
       ),
       ...reader.guarded('Request', () => (isAlike ? requestChanges(reader, before, after) : [])),
-      ...reader.patches('Files that changed', from, to, `tea diff ${shortId(before.id)} ${shortId(after.id)}`),
+      ...fileChanges(reader, before, after),
     ],
   }
 }
@@ -76,6 +75,15 @@ function headlineOf(reader: Reader, run: Run): Headline {
   } catch (error) {
     return { ...plain, reasons: [reader.explain(error)] }
   }
+}
+
+function fileChanges(reader: Reader, before: Run, after: Run): Section[] {
+  const [from, to] = [before.after ?? before.input, after.after ?? after.input]
+  const title = 'Files that changed'
+  // Against the few files of a change, all the rest of a project would look added, and be copied into the page.
+  if (before.kind === 'change' || after.kind === 'change')
+    return section(title, notes('A change freezes only the files it touches. Open it to see its patch.'))
+  return reader.patches(title, from, to, `tea diff ${shortId(before.id)} ${shortId(after.id)}`)
 }
 
 function requestChanges({ objects }: Reader, before: Run, after: Run): Section[] {

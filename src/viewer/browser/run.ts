@@ -3,7 +3,7 @@ import { sections } from './blocks.ts'
 import { type Child, el, fill, later, link, set } from './dom.ts'
 import { shortId } from './format.ts'
 import { badge, bars, factList, inline, labels } from './inline.ts'
-import { isAvailable, load } from './source.ts'
+import { isAvailable, isReport, load } from './source.ts'
 
 /** The run on screen, so that its tabs share one read and one replay. */
 let current: { id: string; page: RunPage; head: HTMLElement } | undefined
@@ -26,7 +26,7 @@ export async function runView(id: string, tabId = ''): Promise<{ title: string; 
   const compare = page.previous && isAvailable(pair) && link(pair, 'Compare with previous')
   const project = tab?.id === 'files' && isAvailable(`project/${id}`) && later(load('project', id).then(sections))
   return {
-    title: `${page.line.verdict.badge} · ${page.title}`,
+    title: page.title,
     content: [
       head,
       set(el('nav.tabs', tabs, el('span.gap'), compare), { 'aria-label': 'Parts of this run' }),
@@ -61,7 +61,7 @@ function verdictCard(run: Headline & { line: RunLine }, heading: 'h1' | 'h3', mo
   )
   const source = line.labels.includes('imported') && ' It was imported, and nothing vouches for who made it.'
   const show = ({ match, findings }: ReplayResult) => {
-    if (match) return fill(replay, el('strong', '✓ Replayed.'), ' The stored evidence gives this same result.', source)
+    if (match) return fill(replay, el('strong', isReport ? '✓ Replayed when this report was written.' : '✓ Replayed.'), ' The stored evidence gives this same result.', source)
     // What was recorded stays in view, but must not look like a verdict that holds.
     card.className = 'verdict unproven'
     card.querySelector('.badge')?.replaceWith(badge({ badge: `${line.verdict.badge}, unverified`, tone: 'bad' }))

@@ -102,7 +102,7 @@ export const traceView: KindView = {
 function barsOf({ coverage: { priorities, overall }, gate }: TraceVerdict): Bar[] {
   const TONES = { MET: 'good', PARTIAL: 'warn', NOT_MET: 'bad' } as const
   const bar = (name: string, bucket: Bucket, thresholds: number[], status?: keyof typeof TONES): Bar => {
-    const needs = thresholds.length > 1 ? `${thresholds[1]}%, minimum ${thresholds[0]}%` : `${thresholds[0]}%`
+    const needs = thresholds.length > 1 ? `${thresholds[1]}% (min. ${thresholds[0]}%)` : `${thresholds[0]}%`
     const finding =
       status && bucket.total > 0 ? { MET: 'Met', PARTIAL: 'Below target', NOT_MET: 'Not met' }[status] : ''
     return {
@@ -176,7 +176,7 @@ function methodOf(verdict: TraceVerdict): Section[] {
         : oracle.documents.length > 5
           ? `From ${count(oracle.documents.length)} documents`
           : oracle.documents.map((code) => ({ code })),
-      Tests: `${count(inventory.tests)} found in ${inventory.roots.filter(Boolean).join(', ') || 'the whole project'}`,
+      Tests: [`${count(inventory.tests)} found in`, ...inventory.roots.map((root) => (root ? { code: root } : 'the whole project'))],
       'Levels counted': collection.levels.join(', '),
       'Labels in tests': verdict.trustDeclared && 'Trusted without a judgement (--trust-declared)',
       Judgements:
