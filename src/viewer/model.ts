@@ -21,6 +21,7 @@ export type Inline =
   | { code: string }
   | { quiet: string }
   | { run: string }
+  | { route: string; label: string }
   | { time: string }
   | { sizeBytes: number }
   | { file: StoredFile; line?: number | null }
@@ -76,6 +77,16 @@ export type Block =
 export interface Section {
   title: string
   blocks: Block[]
+  /** Set on a part of a result that has a tab of its own. */
+  tab?: Omit<Tab, 'sections'>
+}
+
+export interface Tab {
+  id: string
+  title: string
+  /** How many things it lists. Such a tab is part of the result, and is printed with it. */
+  count?: number
+  sections: Section[]
 }
 
 export interface RunLine {
@@ -98,7 +109,7 @@ export interface RunPage extends Headline {
   line: RunLine
   /** The run before it in its scope, if that is kept. */
   previous: string | null
-  tabs: { id: string; title: string; sections: Section[] }[]
+  tabs: Tab[]
 }
 
 export interface Comparison {

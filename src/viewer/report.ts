@@ -8,6 +8,7 @@ import { type Run, readRun } from '../store/manifest.ts'
 import { ObjectReader } from '../store/objects.ts'
 import { CredentialScan, type ScanOptions } from '../store/outbound/scan.ts'
 import type { Project } from '../store/project.ts'
+import { replay } from '../workflows/replay.ts'
 import { historyOf, trendOf } from './history.ts'
 import { Reader, type ViewOptions } from './reader.ts'
 import { comparison, replayResult, runPage } from './runs.ts'
@@ -67,7 +68,8 @@ export async function writeReport(
   }
   const notReplayed: Hash[] = []
   for (const run of shown.filter(({ id }) => ids.has(id))) {
-    const result = await replayResult(reader, run)
+    // A replay reads the whole project, of which only its findings are shown, so it reads past the scan.
+    const result = replayResult(reader, await replay(project.store.objects, run))
     if (!result.match) notReplayed.push(run.id)
     add(`replay/${run.id}`, result)
   }

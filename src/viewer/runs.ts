@@ -1,15 +1,15 @@
 import * as v from 'valibot'
 import { parseJson } from '../parse.ts'
+import type { Replay } from '../run/replay.ts'
 import { shortId } from '../store/link.ts'
 import type { Run, RunKind } from '../store/manifest.ts'
-import { replay } from '../workflows/replay.ts'
 import { notes, section, table } from './blocks.ts'
 import { changeView } from './kinds/change.ts'
 import { buildView, snapshotView, testRunView } from './kinds/commands.ts'
 import { frameworkView } from './kinds/framework.ts'
 import type { KindView } from './kinds/kind.ts'
 import { traceView } from './kinds/trace.ts'
-import type { Comparison, Headline, ReplayResult, RunPage, Section } from './model.ts'
+import type { Comparison, Headline, ReplayResult, RunPage, Section, Tab } from './model.ts'
 import type { Reader } from './reader.ts'
 import { attemptsOf, filesOf, identityOf, summaryOf } from './record.ts'
 
@@ -25,8 +25,9 @@ const VIEWS: Record<RunKind, KindView> = {
 export function runPage(reader: Reader, run: Run): RunPage {
   const result = reader.guarded('Result', () => (run.rules === null ? [] : VIEWS[run.kind].sections(reader, run)))
   const hasAgent = run.kind === 'trace' || run.kind === 'framework'
-  const tabs = [
-    { id: 'result', title: 'Result', sections: result },
+  const tabs: Tab[] = [
+    { id: 'result', title: 'Result', sections: result.filter(({ tab }) => !tab) },
+    ...result.flatMap(({ tab, ...each }) => (tab ? [{ ...tab, sections: [each] }] : [])),
     { id: 'attempts', title: 'Attempts', sections: hasAgent || run.rules === null ? attemptsOf(reader, run) : [] },
     { id: 'record', title: 'Record', sections: identityOf(reader, run) },
     { id: 'files', title: 'Files', sections: filesOf(reader, run) },
@@ -59,9 +60,7 @@ export function comparison(reader: Reader, before: Run, after: Run): Comparison 
   }
 }
 
-export async function replayResult(reader: Reader, run: Run): Promise<ReplayResult> {
-  // A replay reads the whole project, of which only what it says here is shown.
-  const result = await replay(reader.project.store.objects, run)
+export function replayResult(reader: Reader, result: Replay): ReplayResult {
   return { match: result.match, findings: reader.options.replayFindings(result).map((text) => reader.remark(text)) }
 }
 

@@ -9,6 +9,7 @@ import type { Project } from '../store/project.ts'
 import { historyOf, trendOf } from './history.ts'
 import { MAX_FILE_BYTES, Reader, type ViewOptions } from './reader.ts'
 import { projectFilesOf } from './record.ts'
+import { replayOnThread } from './replay-thread.ts'
 import { comparison, replayResult, runPage } from './runs.ts'
 import { pageShell } from './shell.ts'
 
@@ -90,7 +91,7 @@ function isOwn({ headers, socket }: IncomingMessage): boolean {
   )
 }
 
-function resource(reader: Reader, kind: string, first: string, second: string): unknown {
+async function resource(reader: Reader, kind: string, first: string, second: string): Promise<unknown> {
   const { objects, project } = reader
   const runOf = (id: string) => {
     if (project.store.state.summaryOf(id)) return readRun(objects, id)
@@ -108,7 +109,7 @@ function resource(reader: Reader, kind: string, first: string, second: string): 
     case 'run':
       return runPage(reader, runOf(first))
     case 'replay':
-      return replayResult(reader, runOf(first))
+      return replayResult(reader, await replayOnThread(project.store, runOf(first).id))
     case 'project':
       return projectFilesOf(reader, runOf(first))
     case 'compare':

@@ -63,6 +63,7 @@ test('takes no writing method, and writes nothing while it is read', async () =>
     assert.equal((await ask('data/history', { method })).status, 405)
   for (const name of ['run', 'replay', 'project', 'trend', `compare/${run}`])
     assert.equal((await ask(`data/${name}/${run}`)).status, 200)
+  assert.deepEqual(JSON.parse((await ask(`data/replay/${run}`)).body), { match: true, findings: [] })
   assert.deepEqual(listing(), earlier)
 })
 
@@ -100,6 +101,7 @@ test('follows the store: a new run appears, and purged bytes are gone at once', 
   const { status, body } = await ask(file)
   assert.equal(status, 404)
   assert.match(body, /is purged/)
+  assert.equal(JSON.parse((await ask(`data/replay/${run}`)).body).match, false)
 })
 
 test('says when its port is taken', () => {

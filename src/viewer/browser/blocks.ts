@@ -74,7 +74,9 @@ function patches(all: Patch[]): Child {
     const { path, change, text } = patch
     const start = text.search(/^@@ /m)
     const hunks = start < 0 ? '' : text.slice(start)
-    const remark = (start < 0 ? text : text.slice(0, start)).replace(/^(---|\+\+\+) .*\n/gm, '').trim()
+    const remark = (start < 0 ? text : text.slice(0, start))
+      .replace(/^((---|\+\+\+|diff --git) .*|\w+ file mode 100644)\n/gm, '')
+      .trim()
     const tally = (pattern: RegExp) => formatNumber(hunks.match(pattern)?.length ?? 0)
     const summary = el(
       'summary',

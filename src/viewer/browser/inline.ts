@@ -12,6 +12,7 @@ export function inline(value: Inline): Child {
   if ('quiet' in value) return value.quiet && el('small', value.quiet)
   if ('time' in value) return set(el('time', formatTime(value.time)), { datetime: value.time, title: value.time })
   if ('sizeBytes' in value) return el('span.size', formatSize(value.sizeBytes))
+  if ('route' in value) return link(value.route, value.label)
   if ('run' in value) {
     const id = set(el('code.id', shortId(value.run)), { title: value.run })
     return isAvailable(`run/${value.run}`) ? link(`run/${value.run}`, id) : id
@@ -28,6 +29,7 @@ export function inline(value: Inline): Child {
 export function plainText(value: Inline): string {
   if (typeof value === 'string') return value
   if (Array.isArray(value)) return value.map(plainText).join(' ')
+  if ('route' in value) return value.label
   return 'file' in value ? value.file.path : 'badge' in value ? value.badge : Object.values(value).join(' ')
 }
 

@@ -1,5 +1,6 @@
 import { append, button, el, fill } from './dom.ts'
 import { formatNumber } from './format.ts'
+import { onPrint } from './print.ts'
 
 const FIRST_ROWS = 100
 const MORE_ROWS = 500
@@ -21,7 +22,7 @@ export function growingList<Item>(container: HTMLElement, render: (item: Item) =
     const label = `Show ${formatNumber(Math.min(left, MORE_ROWS))} more`
     fill(footer, left > 0 && [button(label, more), el('span.quiet', `${formatNumber(left)} not shown`)])
   }
-  footer.addEventListener('print', () => grow(items.length))
+  onPrint(footer, () => grow(items.length))
   return {
     footer,
     show(shown: Item[]): void {
@@ -30,8 +31,4 @@ export function growingList<Item>(container: HTMLElement, render: (item: Item) =
       grow(firstRows)
     },
   }
-}
-
-export function completeListsForPrint(): void {
-  for (const footer of document.querySelectorAll('.more')) footer.dispatchEvent(new Event('print'))
 }

@@ -1,7 +1,7 @@
 import { readAddress } from './address.ts'
 import { button, type Child, el, fill, link, set } from './dom.ts'
 import { historyView } from './history.ts'
-import { completeListsForPrint } from './list.ts'
+import { prepareForPrint } from './print.ts'
 import { compareView, forgetRun, runView } from './run.ts'
 import { homeRoute, isReport, load } from './source.ts'
 
@@ -70,5 +70,5 @@ const keys = [el('kbd', '/'), ' search  ', el('kbd', 'j'), ' ', el('kbd', 'k'), 
 document.body.prepend(el('header.top', el('strong', 'tea'), project, el('span.gap'), links), main, el('footer', keys))
 addEventListener('hashchange', visit)
 addEventListener('keydown', onKey)
-addEventListener('beforeprint', completeListsForPrint)
+addEventListener('beforeprint', () => prepareForPrint(main))
 void visit().then(async () => fill(project, await load('title').catch(() => '')))

@@ -14,8 +14,9 @@ const FIRST_TESTS = 10
 export function matrix(rows: MatrixRow[], files: StoredFile[]): HTMLElement {
   const { query: state } = readAddress()
   const body = el('div.criteria')
-  const longestId = rows.reduce((longest, { id }) => Math.max(longest, id.length), 0)
-  body.style.setProperty('--key-width', `${Math.min(longestId, 22) * 7.7}px`)
+  // The column fits nearly all ids. The few that are longer wrap.
+  const idLength = rows.map(({ id }) => id.length).sort((a, b) => a - b)[Math.floor(rows.length * 0.95)] ?? 0
+  body.style.setProperty('--key-width', `${Math.min(idLength, 22) * 7.7}px`)
   const list = growingList(body, (row: MatrixRow) => criterion(row, files, state.get('open') === row.id))
   const status = set(el('p.quiet.count'), { role: 'status' })
   const groups = set(el('div.segments'), { role: 'group', 'aria-label': 'Coverage' })

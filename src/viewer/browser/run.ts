@@ -1,8 +1,9 @@
 import type { Comparison, Headline, ReplayResult, RunLine, RunPage } from '../model.ts'
 import { sections } from './blocks.ts'
 import { type Child, el, fill, later, link, set } from './dom.ts'
-import { shortId } from './format.ts'
+import { formatNumber, shortId } from './format.ts'
 import { badge, bars, factList, inline, labels } from './inline.ts'
+import { forPrint } from './print.ts'
 import { isAvailable, isReport, load } from './source.ts'
 
 /** The run on screen, so that its tabs share one read and one replay. */
@@ -20,7 +21,14 @@ export async function runView(id: string, tabId = ''): Promise<{ title: string; 
   const { page, head } = current
   const tab = page.tabs.find((each) => each.id === tabId) ?? page.tabs[0]
   const tabs = page.tabs.map((each) =>
-    set(link(`run/${id}/${each.id}`, each.title), { 'aria-current': each === tab && 'page' }),
+    set(
+      link(
+        `run/${id}/${each.id}`,
+        each.title,
+        each.count !== undefined && [' ', el('span.tally', formatNumber(each.count))],
+      ),
+      { 'aria-current': each === tab && 'page' },
+    ),
   )
   const pair = `compare/${page.previous}/${id}`
   const compare = page.previous && isAvailable(pair) && link(pair, 'Compare with previous')
@@ -32,6 +40,8 @@ export async function runView(id: string, tabId = ''): Promise<{ title: string; 
       set(el('nav.tabs', tabs, el('span.gap'), compare), { 'aria-label': 'Parts of this run' }),
       sections(tab?.sections ?? []),
       project,
+      tab?.id === 'result' &&
+        forPrint(() => page.tabs.map((each) => each.count !== undefined && sections(each.sections))),
     ],
   }
 }
@@ -61,7 +71,13 @@ function verdictCard(run: Headline & { line: RunLine }, heading: 'h1' | 'h3', mo
   )
   const source = line.labels.includes('imported') && ' It was imported, and nothing vouches for who made it.'
   const show = ({ match, findings }: ReplayResult) => {
-    if (match) return fill(replay, el('strong', isReport ? '✓ Replayed when this report was written.' : '✓ Replayed.'), ' The stored evidence gives this same result.', source)
+    if (match)
+      return fill(
+        replay,
+        el('strong', isReport ? '✓ Replayed when this report was written.' : '✓ Replayed.'),
+        ' The stored evidence gives this same result.',
+        source,
+      )
     // What was recorded stays in view, but must not look like a verdict that holds.
     card.className = 'verdict unproven'
     card.querySelector('.badge')?.replaceWith(badge({ badge: `${line.verdict.badge}, unverified`, tone: 'bad' }))
@@ -71,8 +87,7 @@ function verdictCard(run: Headline & { line: RunLine }, heading: 'h1' | 'h3', mo
   }
   if (isAvailable(`replay/${line.id}`)) {
     fill(replay, 'As recorded. Replaying it from the stored evidence…')
-    // The server answers one request at a time, so the rest of the view asks first.
-    setTimeout(() => load('replay', line.id).then(show, ({ message }) => show({ match: false, findings: [message] })))
+    load('replay', line.id).then(show, ({ message }) => show({ match: false, findings: [message] }))
   } else fill(replay, 'As recorded, and not replayed for this report: ', el('code', `tea replay ${shortId(line.id)}`))
   return card
 }

@@ -31,40 +31,16 @@ export const traceView: KindView = {
   sections(reader, run) {
     const verdict = readTraceVerdict(reader.objects, run)
     if (!verdict) return []
-    const { problems, stories, ambiguous } = verdict
-    const place = (file: string, line: number | null): Inline => ({ code: placeOf({ file, line }) })
+    const { stories, waivers, live, problems, ambiguous } = verdict
+    const inTab = (title: string, count: number, sections: Section[]) =>
+      sections.map((each) => ({ ...each, tab: { id: title.toLowerCase(), title, count } }))
     return [
-      ...section(
-        'Problems',
-        table(
-          ['Problem', 'Where'],
-          problems.map(({ message, file, line }) => [message, file ? place(file, line) : '']),
-        ),
-      ),
       ...section('Criteria', matrixOf(reader, run, verdict)),
-      ...section(
-        'Stories',
-        stories.length > 1 &&
-          table(
-            ['Story', 'Document', 'Covered', 'Not linked'],
-            stories.map((each) => [
-              each.story ?? '',
-              { code: each.document ?? '' },
-              describeBucket(each, 'counted'),
-              count(each.notLinked),
-            ]),
-          ),
-      ),
-      ...waiversOf(reader, run, verdict),
-      ...liveOf(reader, run, verdict),
-      ...section(
-        'Ambiguous labels, not counted',
-        table(
-          ['Label', 'Test', 'Could belong to'],
-          ambiguous.map((each) => [each.label, [each.title, place(each.file, each.line)], each.candidates.join(', ')]),
-        ),
-      ),
       ...methodOf(verdict),
+      ...inTab('Stories', stories.length, storiesOf(run, verdict)),
+      ...inTab('Waivers', waivers?.entries.length ?? 0, waiversOf(reader, run, verdict)),
+      ...inTab('Live', live?.records.length ?? 0, liveOf(reader, run, verdict)),
+      ...inTab('Problems', problems.length + ambiguous.length, problemsOf(verdict)),
     ]
   },
 
@@ -123,6 +99,27 @@ function barsOf({ coverage: { priorities, overall }, gate }: TraceVerdict): Bar[
   ]
 }
 
+function storiesOf(run: Run, { stories }: TraceVerdict): Section[] {
+  const rows = stories.map(({ story, document, notLinked, ...bucket }): Inline[] => [
+    story ? { route: `run/${run.id}?${new URLSearchParams({ story })}`, label: story } : '',
+    { code: document ?? '' },
+    describeBucket(bucket, 'counted'),
+    count(notLinked),
+  ])
+  return section('Stories', rows.length > 1 && table(['Story', 'Document', 'Covered', 'Not linked'], rows))
+}
+
+function problemsOf({ problems, ambiguous }: TraceVerdict): Section[] {
+  const rows = [
+    ...problems.map(({ message, file, line }): Inline[] => [message, { code: file ? placeOf({ file, line }) : '' }]),
+    ...ambiguous.map((test): Inline[] => [
+      [`${test.label} is not counted: it could belong to ${test.candidates.join(', ')}.`, { quiet: test.title }],
+      { code: placeOf(test) },
+    ]),
+  ]
+  return section('Problems', table(['Problem', 'Where'], rows))
+}
+
 function waiversOf(reader: Reader, run: Run, { waivers }: TraceVerdict): Section[] {
   if (!waivers) return []
   return section(
@@ -176,7 +173,10 @@ function methodOf(verdict: TraceVerdict): Section[] {
         : oracle.documents.length > 5
           ? `From ${count(oracle.documents.length)} documents`
           : oracle.documents.map((code) => ({ code })),
-      Tests: [`${count(inventory.tests)} found in`, ...inventory.roots.map((root) => (root ? { code: root } : 'the whole project'))],
+      Tests: [
+        `${count(inventory.tests)} found in`,
+        ...inventory.roots.map((root) => (root ? { code: root } : 'the whole project')),
+      ],
       'Levels counted': collection.levels.join(', '),
       'Labels in tests': verdict.trustDeclared && 'Trusted without a judgement (--trust-declared)',
       Judgements:

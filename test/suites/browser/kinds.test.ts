@@ -7,7 +7,10 @@ import { openTab, reportUrl, shows, visit } from './harness.ts'
 test('a change shows its plan, receipt and patch, and is not compared with a whole project', async (t) => {
   const root = tempRepository({ 'private.js': 'const kept = "at home"\n' })
   const operations = [{ id: 'add', kind: 'create-file', file: 'src/a.js', content: '-- one\n++ two\n' }]
-  assert.equal(tea(root, ['tavo', 'change', '--from-stdin'], { input: JSON.stringify({ schemaVersion: 1, operations }) }).status, 0)
+  assert.equal(
+    tea(root, ['tavo', 'change', '--from-stdin'], { input: JSON.stringify({ schemaVersion: 1, operations }) }).status,
+    0,
+  )
   const page = await visit(t, reportUrl(root))
   await shows(page, 'section:has(h2:text("Plan")) tr', /add.*create-file.*src\/a\.js/)
   await shows(page, 'section:has(h2:text("Receipt"))', /committed.*tavo verify.*[0-9a-f]{64}/)
@@ -20,11 +23,15 @@ test('a change shows its plan, receipt and patch, and is not compared with a who
 
 test('a test run shows each result, failures first, and its output', async (t) => {
   const root = tempRepository({
-    'a.test.mjs': "import test from 'node:test'\ntest('adds', () => {})\ntest('divides', () => { throw Error('by zero') })\n",
+    'a.test.mjs':
+      "import test from 'node:test'\ntest('adds', () => {})\ntest('divides', () => { throw Error('by zero') })\n",
   })
   const reporters = ['spec', 'junit'].map((name) => `--test-reporter=${name}`)
   const destinations = ['stdout', 'junit.xml'].map((name) => `--test-reporter-destination=${name}`)
-  assert.equal(tea(root, ['run', '--junit', 'junit.xml', '--', 'node', '--test', ...reporters, ...destinations]).status, 1)
+  assert.equal(
+    tea(root, ['run', '--junit', 'junit.xml', '--', 'node', '--test', ...reporters, ...destinations]).status,
+    1,
+  )
   const page = await visit(t, reportUrl(root))
   await shows(page, '.verdict.bad', '1 passed, 1 failed')
   await shows(page, 'tbody tr:first-child', /failed.*divides/)
@@ -32,7 +39,10 @@ test('a test run shows each result, failures first, and its output', async (t) =
 })
 
 test('a set-up shows its checks, test output and patch', async (t) => {
-  const root = tempRepository({ 'package.json': '{"name":"shop","type":"module"}\n', 'src/sum.js': 'export const sum = (a, b) => a + b\n' })
+  const root = tempRepository({
+    'package.json': '{"name":"shop","type":"module"}\n',
+    'src/sum.js': 'export const sum = (a, b) => a + b\n',
+  })
   const { status, stdout, stderr } = tea(root, ['framework', '--agent', 'builtin', '--scope', 'both'])
   assert.equal(status, 0, stdout + stderr)
   const page = await visit(t, reportUrl(root))

@@ -3,12 +3,28 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { startUi } from '../../support/page.ts'
 import { git, teaJson, tempRepository, writeFiles } from '../../support/project.ts'
-import { agent, full, HONEST, LABELLED, LIVE, liveFile, STORY, story, testFile, traceIn, UNLABELLED } from '../../support/trace.ts'
+import {
+  agent,
+  full,
+  HONEST,
+  LABELLED,
+  LIVE,
+  liveFile,
+  STORY,
+  story,
+  testFile,
+  traceIn,
+  UNLABELLED,
+} from '../../support/trace.ts'
 import { idsShown, openTab, reportUrl, shows, visit } from './harness.ts'
 
 const root = tempRepository({
   ...LABELLED,
-  [STORY]: story(['AC-1: A tenant can be exported (P0)', 'AC-2: Other tenants are left out', 'AC-3: It is audited (P0)']),
+  [STORY]: story([
+    'AC-1: A tenant can be exported (P0)',
+    'AC-2: Other tenants are left out',
+    'AC-3: It is audited (P0)',
+  ]),
   '_bmad-output/test-artifacts/gate-waivers.md': '## W-1: Ship without the audit\n\n- **Covers:** AC-3 (P0)\n',
 })
 writeFiles(root, { [LIVE]: liveFile('0'.repeat(40), ['AC-2', 'pass']) })
@@ -24,8 +40,17 @@ test('a report opens offline to the gate, its reasons, the thresholds, waivers a
   await shows(page, '.reasons', '1 of 2 P0 criteria are covered')
   await shows(page, '.bar.bad', /P0.*1 of 2 \(50%\).*Not met · needs 100%/)
   await shows(page, '.replay', 'Replayed')
+  await openTab(page, 'Waivers 1')
   await shows(page, 'tr', /W-1.*Ship without the audit.*invalid/)
+  await openTab(page, 'Live 1')
   await shows(page, 'tr', /LIVE-0.*AC-2.*(stale|unverifiable)/)
+})
+
+test('paper gets the tests of each criterion and the other tabs of the result', async (t) => {
+  const page = await visit(t, report)
+  await page.pdf()
+  await page.emulateMedia({ media: 'print' })
+  assert.match(await page.locator('main').innerText(), /AC-1 exports a tenant \(tests\/a\.test\.js:4\).*W-1.*LIVE-0/s)
 })
 
 test('search and filters narrow the matrix, and survive a reload', async (t) => {
@@ -47,7 +72,11 @@ test('the keyboard alone reaches the frozen source of a test', async (t) => {
   await page.keyboard.type('tenant')
   for (const key of ['ArrowDown', 'j', 'k', 'Enter']) await page.keyboard.press(key)
   await page.locator('.test .code').waitFor()
-  assert.deepEqual(await page.locator('.test .code > div').allTextContents(), ['test("AC-1 exports a tenant", () => {', '  assert.equal(run(), 1)', '})'])
+  assert.deepEqual(await page.locator('.test .code > div').allTextContents(), [
+    'test("AC-1 exports a tenant", () => {',
+    '  assert.equal(run(), 1)',
+    '})',
+  ])
   for (const key of ['Tab', 'Enter']) await page.keyboard.press(key)
   await shows(page, 'dialog .code', 'exports twice')
   await page.keyboard.press('Escape')
@@ -60,7 +89,10 @@ test('tea ui lists history with a chart, and compares two runs', async (t) => {
   t.after(ui.stop)
   const page = await visit(t, ui.url)
   await shows(page, '.chart', 'from 67% to 100%')
-  assert.deepEqual(await page.locator('.chart circle').evaluateAll((dots) => dots.map((dot) => dot.classList[0])), ['bad', 'good'])
+  assert.deepEqual(await page.locator('.chart circle').evaluateAll((dots) => dots.map((dot) => dot.classList[0])), [
+    'bad',
+    'good',
+  ])
   await shows(page, '.run', new RegExp(`${passing.slice(0, 12)}.*published.*PASS`))
   for (const id of [passing, failing]) await page.getByLabel(`Compare ${id}`).check()
   await page.getByRole('button', { name: 'Compare the two runs' }).click()
@@ -74,10 +106,20 @@ test('tea ui lists history with a chart, and compares two runs', async (t) => {
 })
 
 test('it follows the colour scheme, prints light, and never scrolls sideways on a phone', async (t) => {
-  const page = await visit(t, reportUrl(root, failing, passing), { colorScheme: 'dark', viewport: { width: 340, height: 700 } })
-  const isDark = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]) < 128)
+  const page = await visit(t, reportUrl(root, failing, passing), {
+    colorScheme: 'dark',
+    viewport: { width: 340, height: 700 },
+  })
+  const isDark = () =>
+    page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]) < 128)
   assert.equal(await isDark(), true)
-  for (const [route, text] of [['', 'Two runs'], ['history', 'Overall coverage'], [`run/${failing}?open=AC-1`, 'assert.equal'], [`run/${failing}/record`, 'Start record'], [`run/${failing}/files`, 'verdict.json']]) {
+  for (const [route, text] of [
+    ['', 'Two runs'],
+    ['history', 'Overall coverage'],
+    [`run/${failing}?open=AC-1`, 'assert.equal'],
+    [`run/${failing}/record`, 'Start record'],
+    [`run/${failing}/files`, 'verdict.json'],
+  ]) {
     await page.evaluate((hash) => location.assign(hash), `#/${route}`)
     await shows(page, 'main', text)
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 340, route)
@@ -105,7 +147,11 @@ test('a judgement leads to the run that made it, with its prompt and transcript'
 test('stored markup and control characters are shown as text, and saved exactly', async (t) => {
   const hostile = '</script><script>alert(1)</script><img src=x onerror=alert(2)><!--'
   const file = 'tests/<img src=x onerror=alert(3)>.test.js'
-  const project = tempRepository({ [STORY]: story([`AC-1: \`${hostile}\``]), [file]: testFile(hostile), 'src/export.js': '' })
+  const project = tempRepository({
+    [STORY]: story([`AC-1: \`${hostile}\``]),
+    [file]: testFile(hostile),
+    'src/export.js': '',
+  })
   const printed = `\ufeff${hostile}\r\n\x1b]0;title\x07 \u202eevil\n`
   const script = `process.stdout.write(${JSON.stringify(printed)})`
   await traceIn(project, agent([full('AC-1', file, hostile, { rationale: hostile })], { script }).options)
@@ -121,7 +167,10 @@ test('stored markup and control characters are shown as text, and saved exactly'
     const transcript = 'details:has(summary:has-text("Transcript"))'
     await shows(page, transcript, `${hostile}\\x1b]0;title\\x07 \\u202eevil`)
     assert.equal(await page.locator('img, main script').count(), 0)
-    const [download] = await Promise.all([page.waitForEvent('download'), page.locator(transcript).getByText('Save').click()])
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      page.locator(transcript).getByText('Save').click(),
+    ])
     assert.equal(fs.readFileSync(await download.path(), 'utf8'), printed)
   }
 })
@@ -140,10 +189,12 @@ test('a PASS that no longer replays does not look like one', async (t) => {
 
 test('a rejected answer shows why, and each attempt', async (t) => {
   const project = tempRepository(UNLABELLED)
-  const { options } = agent([full('AC-1', 'tests/a.test.js', 'no such test'), HONEST[1]])
+  const script = `if (fs.readFileSync(__dirname + '/calls', 'utf8').trim().split('\\n').length === 1) process.exit(9)`
+  const { options } = agent([full('AC-1', 'tests/a.test.js', 'no such test'), HONEST[1]], { script })
   await assert.rejects(traceIn(project, { ...options, retries: 1 }))
   const page = await visit(t, reportUrl(project))
   await shows(page, '.lead > .badge.bad', 'failed')
   await shows(page, '.reasons', 'no such test')
+  await shows(page, 'section', /Attempt 1.*Exit code9/)
   await shows(page, 'h2', 'Attempt 2')
 })
