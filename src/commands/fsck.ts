@@ -16,7 +16,7 @@ export default storeCommand({
   },
   examples: ['fsck', 'fsck --repair'],
   async run({ flags, openProject, terminal }) {
-    const project = await openProject()
+    const project = await openProject({ checks: true })
     const repaired = flags.repair ? await (await import('../store/upkeep/repair.ts')).repair(project) : undefined
     const showProgress = (count: number) => terminal.progress(() => `Checked ${plural(count, 'object')}`)
     const check = repaired?.check ?? (await fsck(project.store, showProgress))

@@ -20,7 +20,7 @@ export default storeCommand({
     const text = typed === '-' ? decodeText(await buffer(terminal.stdin), 'The input').replace(/[\r\n]+$/, '') : typed
     if (text === '')
       throw new TeaError('USAGE', 'The text to look for is empty.', { hint: 'For example: tea grep TEXT' })
-    const project = await openProject()
+    const project = await openProject({ checks: true })
     const runs: Hash[] = []
     for (const rev of revs) runs.push((await resolveRev(project, rev)).id)
     const result = await grep(project.store, text, runs.length > 0 ? runs : undefined)
