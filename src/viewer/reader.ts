@@ -65,8 +65,13 @@ export class Reader {
     return this.fileIn(run.input, path)
   }
 
-  fileIn(tree: Link, path: string, shownPath = path): StoredFile {
-    return this.file(shownPath, this.entry(tree, path))
+  /** Like `input`, for a file that is no evidence of the verdict: `tea ui` opens it, and a report only names it. */
+  mention(run: Run, path: string): StoredFile {
+    return this.#describe(path, this.entry(run.input, path))
+  }
+
+  fileIn(tree: Link, path: string): StoredFile {
+    return this.file(path, this.entry(tree, path))
   }
 
   entry(tree: Link, path: string): Entry | undefined {
@@ -81,6 +86,12 @@ export class Reader {
   }
 
   file(path: string, entry: Entry | undefined): StoredFile {
+    const file = this.#describe(path, entry)
+    if (file.hash && entry?.link) this.offered.set(file.hash, entry.link)
+    return file
+  }
+
+  #describe(path: string, entry: Entry | undefined): StoredFile {
     const absent = (word: string, reason: string) => ({
       path,
       sizeBytes: entry?.sizeBytes ?? 0,
@@ -98,7 +109,6 @@ export class Reader {
     const sizeBytes = this.objects.sizeOf(hash)
     if (sizeBytes === undefined) return absent('missing', 'The store has lost it; see tea fsck.')
     if (sizeBytes > MAX_FILE_BYTES) return absent('too large', 'It is over 128 MiB; read it with tea cat.')
-    this.offered.set(hash, entry.link)
     return { path, sizeBytes, hash, absence: null }
   }
 

@@ -42,6 +42,15 @@ test('holds the cited tests and no other project file, and is the same each time
   assert.doesNotMatch(tea(root, ['ls', 'latest:input']).stdout, /report\.html/)
 })
 
+test('names a test that is only suggested, without its source', async () => {
+  const source = testFile('other tenants are left out')
+  const root = tempRepository({ ...UNLABELLED, 'tests/export.test.js': source })
+  const { verdict } = await traceIn(root)
+  assert.ok(verdict.criteria[1].suggestions.some(({ file }) => file === 'tests/export.test.js'))
+  const { all } = report(root)
+  assert.ok(all.includes('tests/export.test.js') && !all.includes(source))
+})
+
 test('stored text cannot leave the element that holds it', async () => {
   const hostile = '</script><script>alert(1)</script><!--'
   const root = tempRepository({ ...LABELLED, 'tests/a.test.js': testFile(`AC-1 ${hostile}`) })

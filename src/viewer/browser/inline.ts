@@ -20,6 +20,7 @@ export function inline(value: Inline): Child {
   const { file, line = null } = value
   const label = el('code', line === null ? file.path : `${file.path}:${line}`)
   if (file.absence) return [label, ' ', badge({ badge: file.absence.word, tone: 'warn' })]
+  if (!isAvailable(`file/${file.hash}`)) return label
   const open = button(label, () => openFile(file, line))
   open.className = 'link'
   return open

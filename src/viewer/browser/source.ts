@@ -5,7 +5,7 @@ export const isReport = document.documentElement.dataset.mode === 'report'
 
 /** Whether it is worth linking to. */
 export function isAvailable(name: string): boolean {
-  return !isReport || document.getElementById(name) !== null
+  return !isReport || (document.getElementById(name) ?? document.getElementById(`error/${name}`)) !== null
 }
 
 export async function load<Kind extends keyof Resources>(kind: Kind, ...ids: string[]): Promise<Resources[Kind]> {

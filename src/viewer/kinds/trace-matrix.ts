@@ -1,7 +1,7 @@
 import type { Run } from '../../store/manifest.ts'
 import type { Row } from '../../verify/trace/compare.ts'
 import type { TracedCriterion, TracedTest, TraceVerdict } from '../../verify/trace/verdict.ts'
-import { describeBasis, describeExecution, describePriority, placeOf, statusWord } from '../../verify/trace/wording.ts'
+import { describeBasis, describeExecution, describePriority, statusWord } from '../../verify/trace/wording.ts'
 import { badge, pairs } from '../blocks.ts'
 import type { Block, Inline, MatrixRow, StoredFile } from '../model.ts'
 import type { Reader } from '../reader.ts'
@@ -9,16 +9,24 @@ import type { Reader } from '../reader.ts'
 /** Each criterion with its tests, how it is known, and from which run. */
 export function matrixOf(reader: Reader, run: Run, { criteria, setApart }: TraceVerdict): Block {
   const files: StoredFile[] = []
+  const cited = new Set(criteria.flatMap(({ tests }) => tests.map(({ file }) => file)))
   const positions = new Map<string, number>()
   const fileAt = (path: string) => {
-    const position = positions.get(path) ?? files.push(reader.input(run, path)) - 1
+    const position =
+      positions.get(path) ?? files.push(cited.has(path) ? reader.input(run, path) : reader.mention(run, path)) - 1
     positions.set(path, position)
     return position
+  }
+  const documents = new Map<string, StoredFile>()
+  const documentAt = (path: string) => {
+    const file = documents.get(path) ?? reader.mention(run, path)
+    documents.set(path, file)
+    return file
   }
   const common = ({ id, text, story, priority }: Row) => ({ id, text, story, priority })
   const origin = (row: Row) => ({
     Priority: describePriority(row),
-    Source: row.source ? { code: placeOf(row.source) } : 'Proposed by the agent',
+    Source: row.source ? { file: documentAt(row.source.file), line: row.source.line } : 'Proposed by the agent',
   })
   const counted = criteria.map(
     (criterion): MatrixRow => ({
@@ -45,8 +53,8 @@ export function matrixOf(reader: Reader, run: Run, { criteria, setApart }: Trace
         title: title ?? 'The whole file',
         file: fileAt(file),
         line,
-        facts: [],
-        note: reason,
+        facts: [reason],
+        note: null,
       })),
     }),
   )
@@ -76,7 +84,7 @@ function knownFrom({ basis, judgedBy }: TracedCriterion): Inline {
     judged: 'Judged by an agent',
     mapped: 'The mapping file',
     live: 'A live record',
-    none: 'No test is linked to it, which does not mean that none tests it',
+    none: '',
   }[basis]
 }
 
