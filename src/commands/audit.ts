@@ -6,6 +6,7 @@ import { auditText } from './audit-text.ts'
 import { replayFindings } from './replay-text.ts'
 import { readKey, TRUST_OPTION } from './sharing-options.ts'
 import { storeCommand } from './store-command.ts'
+import { watchedHost } from './watched-host.ts'
 
 export default storeCommand({
   usage: '<file>',
@@ -17,7 +18,10 @@ export default storeCommand({
   examples: ['audit evidence.car --trust ci.key.pub'],
   async run({ flags, positionals: [file = ''], cwd, terminal }) {
     const trust = flags.trust.map((path) => readKey('public', cwd, path))
-    const result = await terminal.during('Rehashing and judging again', () => audit(resolve(cwd, file), { trust }))
+    const { disk } = watchedHost(terminal)
+    const result = await terminal.during('Rehashing and judging again', () =>
+      audit(resolve(cwd, file), { trust, disk }),
+    )
     const { problems, runs, ...facts } = result
     const diagnostics: Diagnostic[] = [
       ...problems.map(({ code, message, hint }) => ({ code, level: 'error' as const, message, suggestedFix: hint })),

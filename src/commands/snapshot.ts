@@ -8,10 +8,17 @@ export default storeCommand({
   options: { message: { short: 'm', value: 'text', takesFlags: true, help: 'Say what this snapshot is' } },
   examples: ['snapshot -m "before the refactor"'],
   async run({ flags, openProject, terminal, cwd }) {
-    const onProgress = (fileCount: number) => terminal.progress(() => `Freezing: ${plural(fileCount, 'file')}`)
+    let label = 'Freezing'
+    const onProgress = (fileCount: number) => {
+      label = `Freezing: ${plural(fileCount, 'file')}`
+      terminal.pulse()
+    }
     const project = await openProject({ writes: true })
     const place = project.root === cwd ? '' : ` of ${oneLine(project.root)}`
-    const frozen = await snapshot(project, { message: flags.message, onProgress })
+    const frozen = await terminal.during(
+      () => label,
+      () => snapshot(project, { message: flags.message, onProgress }),
+    )
     const { run, tree, fileCount, sizeBytes, withheld } = frozen
     return {
       data: { run: run.id, tree: tree.hash, fileCount, sizeBytes, withheld },

@@ -4,6 +4,7 @@ import { type Arguments, type Option, parseArguments, type Syntax, scanArguments
 import type { Command, Invocation } from './command.ts'
 import { errorOutcome, exitCodeOf, type Outcome, printEnvelope, printError } from './outcome.ts'
 import { yellow } from './text.ts'
+import { watchedHost } from './watched-host.ts'
 
 export const STORE_OPTIONS = {
   'project-root': { value: 'dir', help: 'The project; by default it is found from the current folder' },
@@ -40,7 +41,7 @@ export function storeCommand<const Options extends Record<string, Option>>(
         const parsed = parseArguments(name, syntax, argv)
         const { store, 'project-root': projectRoot } = parsed.flags as Arguments<typeof STORE_OPTIONS>['flags']
         const open: StoreCall<Options>['openProject'] = async ({ writes, checks } = {}) => {
-          project ??= await openProject({ cwd, env, store, projectRoot, writes })
+          project ??= await openProject({ cwd, env, store, projectRoot, writes, host: watchedHost(terminal) })
           if (writes || project.store.exists || !(store ?? env.TEA_STORE)) return project
           const message = `There is no store at ${project.store.path}`
           if (checks) throw new TeaError('NO_STORE', message, { hint: `Check ${store ? '--store' : 'TEA_STORE'}.` })

@@ -12,6 +12,7 @@ export class Terminal {
   readonly #process: Streams
   #progressAtMs = PROGRESS_AFTER_MS
   #hasProgress = false
+  #activity: (() => string) | undefined
 
   constructor(streams: Streams) {
     this.#process = streams
@@ -78,17 +79,24 @@ export class Terminal {
     }
   }
 
-  /** Shows `label` and the seconds so far, as `progress` does, during work that has nothing to count. */
-  async during<T>(label: string, work: () => Promise<T>): Promise<T> {
+  /** Shows `label` and the seconds so far, as `progress` does, until the work ends. */
+  async during<T>(label: string | (() => string), work: () => Promise<T>): Promise<T> {
     const startedMs = performance.now()
-    const describe = () => `${label}: ${Math.floor((performance.now() - startedMs) / 1000)} s`
-    const timer = setInterval(() => this.progress(describe), PROGRESS_EVERY_MS)
+    const seconds = () => Math.floor((performance.now() - startedMs) / 1000)
+    this.#activity = () => `${typeof label === 'string' ? label : label()} (${seconds()} s)`
+    const timer = setInterval(() => this.pulse(), PROGRESS_EVERY_MS)
     try {
       return await work()
     } finally {
       clearInterval(timer)
+      this.#activity = undefined
       this.progress(null)
     }
+  }
+
+  /** Redraws the line of `during`, if that is due. Work that holds the event loop calls it. */
+  pulse(): void {
+    if (this.#activity) this.progress(this.#activity)
   }
 
   /** Asks before something is destroyed or run. With no person to ask, it refuses and points at `--yes`. */

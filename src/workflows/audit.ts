@@ -4,7 +4,7 @@ import type { Replay } from '../run/replay.ts'
 import { checkSignatures, type Signature } from '../store/attestation/check.ts'
 import type { PurgeNotice } from '../store/bundle/contents.ts'
 import { type Bundle, withBundle } from '../store/bundle/read.ts'
-import { realDisk } from '../store/disk.ts'
+import { type Disk, realDisk } from '../store/disk.ts'
 import type { Hash } from '../store/link.ts'
 import type { Run } from '../store/manifest.ts'
 import { readTestRunVerdict, type TestRunVerdict } from '../verify/junit/recorded.ts'
@@ -38,9 +38,9 @@ export interface Audit {
  * Checks a bundle's hashes, completeness and signatures, and derives each verdict again. It needs no store or project,
  * and runs nothing from the bundle. One that is damaged or incomplete is thrown out as a whole.
  */
-export function audit(path: string, options: { trust?: KeyObject[] } = {}): Promise<Audit> {
+export function audit(path: string, options: { trust?: KeyObject[]; disk?: Disk } = {}): Promise<Audit> {
   const trust = options.trust ?? []
-  return withBundle(realDisk, path, async (bundle) => {
+  return withBundle(options.disk ?? realDisk, path, async (bundle) => {
     const exported = bundle.contents.runs.map(({ hash }) => hash)
     const { signatures, problems } = checkSignatures(bundle.attestations, exported, trust)
     const intact = new Set(bundle.links.map(({ hash }) => hash))

@@ -5,12 +5,14 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { PassThrough } from 'node:stream'
-import { test } from 'node:test'
+import { mock, test } from 'node:test'
 import { parseArguments } from '../../src/commands/arguments.ts'
 import { patchText } from '../../src/commands/patch-text.ts'
 import { Terminal } from '../../src/commands/terminal.ts'
 import { flowing, renderStyles } from '../../src/commands/text.ts'
+import { watchedHost } from '../../src/commands/watched-host.ts'
 import { realDisk } from '../../src/store/disk.ts'
+import { readFile } from '../../src/store/disk-files.ts'
 import { patchOf } from '../../src/store/patch.ts'
 import { restoreTree } from '../../src/store/restore.ts'
 import { resolveRev } from '../../src/store/revs.ts'
@@ -159,9 +161,17 @@ test('long work shows progress on a terminal, and clears it', async () => {
   stderr.on('data', (chunk) => {
     shown += chunk
   })
-  await new Terminal({ stdout: new PassThrough(), stderr, env: {} }).during('Working', () => once(stderr, 'data'))
+  const terminal = new Terminal({ stdout: new PassThrough(), stderr, env: {} })
+  await terminal.during('Waiting', () => once(stderr, 'data'))
+  const { disk } = watchedHost(terminal)
+  const file = join(tempFolder({ a: 'a' }), 'a')
+  const write = mock.method(stderr, 'write')
+  await terminal.during('Hashing', async () => {
+    // The event loop is held, so only the reads can draw the line.
+    for (let count = 0; count < 1e6 && write.mock.callCount() === 0; count++) readFile(disk, file)
+  })
   await new Promise(setImmediate)
-  assert.equal(shown.replace(/\d+ s/, 'N s'), '\r\x1b[KWorking: N s\r\x1b[K')
+  assert.equal(shown.replace(/\d+ s/g, 'N s'), '\r\x1b[KWaiting (N s)\r\x1b[K\r\x1b[KHashing (N s)\r\x1b[K')
 })
 
 test('a narrow terminal gets prose broken between words, and commands whole', () => {
