@@ -29,6 +29,8 @@ export interface Adapter {
   checkLogin(agent: Agent, probe: Probe, project: Project): Promise<string>
   /** Throws if its sandbox cannot start, and otherwise says what was seen. */
   checkSandbox?(agent: Agent, probe: Probe): Promise<string>
+  /** What goes before a command to hold it to the sandbox that the agent's own commands had, if they had one. */
+  sandboxArgv?(agent: Agent): string[] | undefined
   /** Without the user's own arguments, which go last. */
   launch(agent: Agent, places: Places): { args: string[]; env?: Record<string, string>; hasStdin: boolean }
   /** Takes what it needs from one line of JSON on stdout. */

@@ -5,6 +5,8 @@ import { AgentError } from '../attempt-record.ts'
 import { isTable, readLayer, type Table } from '../config/layers.ts'
 import { type Adapter, type Agent, countOf, hiddenVariables, isLoggedOut, modelArgs } from './adapter.ts'
 
+const NETWORK_SETTING = 'sandbox_workspace_write.network_access=true'
+
 export const codex: Adapter = {
   variables: /^(CODEX_(HOME|API_KEY|ACCESS_TOKEN|CA_CERTIFICATE)|OPENAI_(API_KEY|BASE_URL|ORGANIZATION|PROJECT))$/,
   install: 'npm install -g @openai/codex',
@@ -47,11 +49,17 @@ export const codex: Adapter = {
     })
   },
 
+  sandboxArgv({ executable, sandbox, options }) {
+    if (sandbox !== 'runs commands') return undefined
+    const settings = ['sandbox_mode="workspace-write"', ...(options.allowNetwork ? [NETWORK_SETTING] : [])]
+    return [executable, 'sandbox', ...settings.flatMap((each) => ['-c', each]), '--']
+  },
+
   launch(agent) {
     const { capability, options, keyVariable = '' } = agent
     const hidden = hiddenVariables(agent, ['CODEX_API_KEY', 'CODEX_ACCESS_TOKEN', 'OPENAI_API_KEY', keyVariable])
     const settings = [
-      ...(options.allowNetwork ? ['sandbox_workspace_write.network_access=true'] : []),
+      ...(options.allowNetwork ? [NETWORK_SETTING] : []),
       ...hidden.map((name) => `shell_environment_policy.set.${name}=""`),
     ]
     const sandbox = capability === 'read-only' ? 'read-only' : 'workspace-write'

@@ -1,0 +1,33 @@
+import type { Link } from '../../store/link.ts'
+import type { ObjectReader } from '../../store/objects.ts'
+import type { SetupFacts } from './facts.ts'
+import type { Journal } from './journal.ts'
+import type { Phase, SetupRequest } from './request.ts'
+import type { Issue } from './verdict.ts'
+
+/** What every check of a set-up is given. */
+export interface Case {
+  objects: ObjectReader
+  input: Link
+  after: Link
+  context: Link
+  request: SetupRequest
+  phases: Phase[]
+  facts: SetupFacts
+  journal: Journal
+}
+
+/** An issue with one field of the journal, which cites its line. */
+export function journalIssue({ request, journal }: Case, field: string, code: string, message: string): Issue {
+  return { code, message: `${request.journal}:${journal.lines[field] ?? 1}: ${message}` }
+}
+
+export function isSameSet(a: string[], b: string[]): boolean {
+  return new Set(a).size === new Set(b).size && new Set([...a, ...b]).size === new Set(a).size
+}
+
+/** Names a few paths in a sentence. */
+export function listed(paths: string[]): string {
+  const shown = paths.slice(0, 10).map((path) => path || '.')
+  return paths.length > 10 ? `${shown.join(', ')} and ${paths.length - 10} more` : shown.join(', ') || 'nothing'
+}

@@ -1,0 +1,68 @@
+import { findEntry, isFileEntry, walkTree } from '../../store/tree.ts'
+import { checkPipeline, formatFinding } from '../pipelines/check.ts'
+import { treeFiles } from '../test-commands/files.ts'
+import { type Case, journalIssue, listed } from './case.ts'
+import { ciCommands, configPaths, testCommands, testFolders } from './journal.ts'
+import type { Issue, SetupVerdict } from './verdict.ts'
+
+const TEST_SOURCE =
+  /\.([cm]?[jt]sx?|py|go|rs|rb|java|cs|kt|php|sh|feature|swift|cpp|c|ya?ml|dart|fsx?|vb|groovy|scala|exs?|clj[sc]?|lua|pl|robot)$/i
+
+/** All that Create must show before its commands are rerun. */
+export function checkCreate(seen: Case): { issues: Issue[]; pipeline: SetupVerdict['pipeline'] } {
+  const { journal, phases } = seen
+  const issues: Issue[] = []
+  if (!testCommands(journal)) {
+    const message = "The contract's test_commands must list at least one command, and no blank one."
+    issues.push(journalIssue(seen, 'contract', 'NO_TEST_COMMANDS', message))
+  }
+  if (phases.includes('framework')) issues.push(...checkTestSource(seen))
+  return { issues, pipeline: phases.includes('ci') ? checkCi(seen, issues) : null }
+}
+
+function* checkTestSource({ objects, after, journal }: Case): Generator<Issue> {
+  const declared = testFolders(journal)
+  const places = declared.length > 0 ? declared : journal.targets.framework
+  const config = configPaths(journal)
+  for (const place of places) {
+    const entry = findEntry(objects, after, place)
+    const files = entry?.kind === 'directory' ? walkTree(objects, entry.link, place) : [[place, entry] as const]
+    for (const [path, file] of files) {
+      if (!isFileEntry(file) || !TEST_SOURCE.test(path) || config.includes(path)) continue
+      if (objects.read(file.link).toString().trim() !== '') return
+    }
+  }
+  const message = `There is no test source in ${listed(places)}. Empty files and files that Git ignores do not count.`
+  yield { code: 'NO_TEST_SOURCE', message }
+}
+
+function checkCi(seen: Case, issues: Issue[]): SetupVerdict['pipeline'] {
+  const { objects, input, after, journal, request, facts } = seen
+  const refuse = (code: string, message: string) => {
+    issues.push(journalIssue(seen, 'contract', code, message))
+    return null
+  }
+  const { pipeline: path } = journal
+  const [commands, localCommands] = [ciCommands(journal), testCommands(journal)]
+  if (path === null) return refuse('NO_PIPELINE', 'The contract names no pipeline_target.')
+  if (!localCommands || !facts.present.some((each) => each.path === path)) return null
+  if (!commands) return refuse('NO_TEST_COMMANDS', "The contract's ci_test_commands must be a list of commands.")
+  if (!findEntry(objects, after, path))
+    return refuse('PIPELINE_IGNORED', `Git ignores ${path}, so CI would never get it.`)
+
+  const { nested } = request
+  const platform = journal.platform ?? undefined
+  const check = checkPipeline({ files: treeFiles(objects, after), path, platform, commands, localCommands, nested })
+  issues.push(...check.findings.map((finding) => ({ code: finding.code, message: formatFinding(finding) })))
+  if (request.platform !== 'auto' && request.platform !== check.platform) {
+    refuse(
+      'PIPELINE_PLATFORM',
+      `The configured ci_platform is ${request.platform}, but the pipeline is for ${check.platform}.`,
+    )
+  }
+  const isReplaced = /^(replace|overwrite)/i.test(journal.pipelineAction ?? '') && findEntry(objects, input, path)
+  if (isReplaced && request.instructions.trim() === '') {
+    refuse('PIPELINE_REPLACED', `${path} was replaced, which needs --instructions that ask for it.`)
+  }
+  return { path, platform: check.platform, proofs: check.proofs }
+}

@@ -1,0 +1,58 @@
+import type { Link } from '../../store/link.ts'
+import { findEntry, isFileEntry } from '../../store/tree.ts'
+import { readTestTranscript } from '../runner-output/read.ts'
+import { treeFiles } from '../test-commands/files.ts'
+import type { Case } from './case.ts'
+import type { Rerun } from './facts.ts'
+import { testCommands } from './journal.ts'
+import type { Issue, Verification } from './verdict.ts'
+
+export const NOT_RERUN = 'NOT_RERUN'
+
+/** Reads the stored output of each frozen command. Only a `pass` is proof that tests ran. */
+export async function checkRerun(
+  { objects, after, journal, request }: Case,
+  rerun: Rerun | undefined,
+  attempts: Link[],
+): Promise<{ issues: Issue[]; verification: Verification[] }> {
+  const issues: Issue[] = []
+  const verification: Verification[] = []
+  const attempt = attempts.at(-1)
+  for (const { command, error } of rerun?.services ?? []) {
+    if (error !== null) issues.push({ code: 'SERVICE_FAILED', message: `The service \`${command}\` ${error}.` })
+  }
+  for (const [index, command] of (testCommands(journal) ?? []).entries()) {
+    const ending = rerun?.commands[index]
+    const names = ['stdout', 'stderr'].map((stream) => `verification-${index + 1}.${stream}.txt`)
+    const entries = names.map((name) => attempt && findEntry(objects, attempt, name)).filter(isFileEntry)
+    if (ending?.command !== command || entries.length < names.length) {
+      issues.push({ code: NOT_RERUN, message: `\`${command}\` was not rerun.` })
+      continue
+    }
+    const { exitCode, error } = ending
+    const streams = entries.map(({ link }) => objects.stream(link))
+    const report = await readTestTranscript({ command, exitCode, files: treeFiles(objects, after), streams })
+    verification.push({
+      command,
+      timeoutMs: request.agent.timeoutMs,
+      exitCode,
+      error,
+      runner: report.runners[0] ?? null,
+      verdict: report.verdict,
+      passedTests: report.passed,
+      failedTests: report.failed,
+      skippedTests: report.skipped,
+      errors: report.cancelled,
+      summaryComplete: report.verdict === 'fail' ? report.failed + report.cancelled > 0 : report.verdict !== 'unknown',
+      stdout: `attempt-${attempts.length}/${names[0]}`,
+      stderr: `attempt-${attempts.length}/${names[1]}`,
+    })
+    if (report.verdict === 'pass' && error === null) continue
+    const where = rerun?.isSandboxed
+      ? " It ran in the agent's sandbox, which has a network only with --allow-network."
+      : ''
+    const message = `\`${command}\` did not show passing tests. ${error ?? report.reason}${where}`
+    issues.push({ code: 'TESTS_NOT_PROVEN', message })
+  }
+  return { issues, verification }
+}

@@ -1,0 +1,5 @@
+export { readSetupVerdict, type SetupVerdict } from '../../verify/framework/verdict.ts'
+export type { SetupOptions } from './options.ts'
+export type { SetupResult } from './result.ts'
+export { type Settlement, settleHook } from './settle.ts'
+export { type Setup, SetupError, setUp } from './setup.ts'

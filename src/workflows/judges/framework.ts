@@ -1,0 +1,1 @@
+export { setupJudge as default } from '../../verify/framework/judge.ts'
