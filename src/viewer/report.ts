@@ -10,6 +10,7 @@ import { CredentialScan, type ScanOptions } from '../store/outbound/scan.ts'
 import type { Project } from '../store/project.ts'
 import { replay } from '../workflows/replay.ts'
 import { historyOf, trendOf } from './history.ts'
+import type { RunLine } from './model.ts'
 import { Reader, type ViewOptions } from './reader.ts'
 import { comparison, replayResult, runPage } from './runs.ts'
 import { pageShell } from './shell.ts'
@@ -61,17 +62,20 @@ export async function writeReport(
     }
   }
 
-  const history = historyOf(reader, new Set(shown.map(({ id }) => id)))
-  add('history', history)
-  for (const { hasTrend, runs: [newest] = [] } of history.scopes) {
-    if (hasTrend && newest) add(`trend/${newest.id}`, trendOf(reader, newest.id))
-  }
   const notReplayed: Hash[] = []
   for (const run of shown.filter(({ id }) => ids.has(id))) {
     // A replay reads the whole project, of which only its findings are shown, so it reads past the scan.
     const result = replayResult(reader, await replay(project.store.objects, run))
     if (!result.match) notReplayed.push(run.id)
     add(`replay/${run.id}`, result)
+  }
+
+  const marked = (run: Pick<RunLine, 'id' | 'verdict'>) =>
+    notReplayed.includes(run.id) ? { ...run, verdict: { badge: `${run.verdict.badge}, unverified`, tone: 'bad' } } : run
+  const history = historyOf(reader, new Set(shown.map(({ id }) => id)))
+  add('history', { scopes: history.scopes.map((scope) => ({ ...scope, runs: scope.runs.map(marked) })) })
+  for (const { hasTrend, runs: [newest] = [] } of history.scopes) {
+    if (hasTrend && newest) add(`trend/${newest.id}`, trendOf(reader, newest.id).map(marked))
   }
 
   for (const remark of reader.remarks) Array.from(scan.watch(sha256(remark), [Buffer.from(remark)]))

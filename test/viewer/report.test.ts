@@ -102,6 +102,10 @@ test('shows a purged test as purged, and says that the run no longer replays', a
   assert.match(contents.get(`run/${run.id}`), /"word":"purged","reason":"Destroyed by .*: customer names"/)
   assert.equal(JSON.parse(contents.get(`replay/${run.id}`)).match, false)
   assert.deepEqual(data.notReplayed, [run.id])
+  assert.deepEqual(JSON.parse(contents.get('history')).scopes[0].runs[0].verdict, {
+    badge: 'PASS, unverified',
+    tone: 'bad',
+  })
 
   teaJson(root, ['purge', 'latest:verdict.json', '--reason', 'all of it', '--yes'])
   assert.match(report(root).contents.get(`run/${run.id}`), /This cannot be shown\. Object \w+ is purged/)
@@ -117,6 +121,25 @@ test('holds the runs that a verdict rests on, and compares in the order given', 
     [second, '--compare', first],
   ])
     assert.ok(report(root, ...args).contents.has(`compare/${first}/${second}`))
+})
+
+test('a damaged transcript is named as corrupt, and the rest is still shown', async () => {
+  const root = tempRepository(UNLABELLED)
+  const script = `console.log(require('node:crypto').randomBytes(6e6).toString('hex'))`
+  const { run } = await traceIn(root, agent(HONEST, { script }).options)
+  const folder = join(root, '.git/tea-store/packs')
+  const [pack] = fs
+    .readdirSync(folder)
+    .map((name) => join(folder, name))
+    .sort((a, b) => fs.statSync(b).size - fs.statSync(a).size)
+  const bytes = fs.readFileSync(pack)
+  bytes[bytes.length >> 1] ^= 1
+  fs.chmodSync(pack, 0o600)
+  fs.writeFileSync(pack, bytes)
+  const { data, contents, all } = report(root)
+  assert.deepEqual(data.notReplayed, [run.id])
+  assert.match([...contents].find(([name]) => name.startsWith('error/file/'))[1], /is corrupt/)
+  assert.ok(all.includes(UNLABELLED['tests/a.test.js']))
 })
 
 test('replaces no file but a report', () => {

@@ -124,7 +124,10 @@ function waiversOf(reader: Reader, run: Run, { waivers }: TraceVerdict): Section
   if (!waivers) return []
   return section(
     'Waivers',
-    notes(['From', { file: reader.input(run, waivers.file) }, 'A waiver never changes the gate.'], waivers.readError),
+    notes(
+      ['A waiver never changes the gate. These are from', { file: reader.input(run, waivers.file) }],
+      waivers.readError,
+    ),
     table(
       ['Id', 'Waiver', 'Covers', 'Expires', 'State'],
       waivers.entries.map(({ id, title, covers, expiry, valid, failedChecks }) => [
