@@ -4,12 +4,16 @@ import { replayFindings } from './replay-text.ts'
 import { bold, cyan, dim, formatTime, green, indent, oneLine, plural, red, verdictWord, yellow } from './text.ts'
 import { table } from './text-table.ts'
 
-const MAX_LISTED = 20
-
 /** A page for a person to read and sign. */
 export function auditText(file: string, audit: Audit): string {
   const { runs, problems, originChecked } = audit
-  const matching = runs.filter(({ replay }) => replay.match).length
+  const judged = runs.filter(({ replay }) => replay.recorded.rules !== null)
+  const derived = `${judged.filter(({ replay }) => replay.match).length} of ${judged.length} derived again`
+  const unjudged =
+    judged.length < runs.length ? `; ${plural(runs.length - judged.length, 'run')} reached no verdict` : ''
+  const conclusions = runs
+    .filter(({ isExported }) => isExported)
+    .map((run) => oneLine(`${run.kind} ${run.key}: ${verdictWord(run.outcome ?? run.status)}`))
   const mark = (isGood: boolean) => (isGood ? green('ok') : red('FAILED'))
   const origin = !originChecked
     ? [yellow('not checked'), 'the origin was not checked: anyone could have made this bundle; pass --trust KEY']
@@ -24,7 +28,7 @@ export function auditText(file: string, audit: Audit): string {
       mark(audit.purged.length === 0),
       audit.purged.length === 0 ? 'nothing missing, nothing extra' : `${plural(audit.purged.length, 'file')} purged`,
     ],
-    ['Verdicts', mark(matching === runs.length), `${matching} of ${runs.length} derived again`],
+    ['Verdicts', mark(runs.every(({ replay }) => replay.match)), derived + unjudged],
     ['Origin', ...origin],
   ]
   return [
@@ -38,7 +42,7 @@ export function auditText(file: string, audit: Audit): string {
       .join('\n'),
     ...runs.toSorted((a, b) => Number(b.isExported) - Number(a.isExported)).map(runText),
     audit.ok
-      ? `${green('The evidence holds:')} each verdict above follows from the stored bytes.\n\nSigned off by ______________________________   Date ______________`
+      ? `${green('The evidence holds:')} each verdict follows from the stored bytes.${originChecked ? '' : ' Who made them was not checked.'}\n${indent(conclusions.join('\n'))}\n\nSigned off by ______________________________   Date ______________`
       : red('The audit failed. Do not rely on this bundle.'),
   ]
     .filter(Boolean)
@@ -56,10 +60,12 @@ function runText(run: AuditedRun): string {
   const rows = [
     ['run', cyan(run.id)],
     ['time', formatTime(run.time)],
-    ['revision', run.revision ?? 'none'],
+    ['revision', run.revision ? `${run.revision}, with any changes that were not committed` : 'none'],
+    ['files', `tree ${run.input}`],
     ['signed by', signers.join(', ') || 'nobody'],
     ['rests on', run.uses.map(shortId).join(', ')],
-    ['tests', run.tests ? `${run.tests.passed} passed, ${run.tests.failed} failed, ${run.tests.skipped} skipped` : ''],
+    ...testRows(run),
+    ...listed('changed', run.changedFiles ?? []),
     ...(run.isExported ? traceRows(run) : []),
     ...replayFindings(run.replay).map((finding) => ['replay', finding]),
   ]
@@ -67,26 +73,41 @@ function runText(run: AuditedRun): string {
   return `${heading}\n${indent(table(rows.flatMap(([name = '', value]) => (value ? [[dim(name), value]] : []))))}`
 }
 
+function testRows({ tests }: AuditedRun): string[][] {
+  if (!tests) return []
+  return [
+    ['command', tests.argv.map((word) => (/^[\w./:=@+,-]+$/.test(word) ? word : JSON.stringify(word))).join(' ')],
+    ['tests', `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`],
+    ['reason', tests.reason ?? ''],
+    ...listed('it changed', tests.changedInputs),
+  ]
+}
+
+/** Lists are whole, since the signature stands under all of them. */
+function listed(name: string, lines: string[]): string[][] {
+  return lines.map((line) => [name, line])
+}
+
 function traceRows({ trace }: AuditedRun): string[][] {
   if (!trace) return []
-  const { gate, coverage, criteria, setApart, waivers } = trace
+  const { gate, coverage, oracle, criteria, setApart, waivers } = trace
   const buckets = Object.entries(coverage.priorities).filter(([, { total }]) => total > 0)
   const covered = criteria.filter((criterion) => criterion.coverage === 'FULL')
   const bases = ['declared', 'judged', 'mapped', 'live'].map(
     (basis) => [basis, covered.filter((each) => each.basis === basis).length] as const,
   )
-  const listed = (name: string, lines: string[]) => [
-    ...lines.slice(0, MAX_LISTED).map((line) => [name, line.length > 110 ? `${line.slice(0, 109)}…` : line]),
-    [name, lines.length > MAX_LISTED ? `and ${lines.length - MAX_LISTED} more` : ''],
-  ]
+  const judges = criteria.flatMap(({ judgedBy: by }) => (by ? `${by.agent}${by.model ? ` (${by.model})` : ''}` : []))
   const firstLine = (text: string) => text.split('\n')[0] ?? ''
   return [
+    ['criteria', oracle.inferred ? 'proposed by an agent, not taken from a document' : ''],
+    ...listed('criteria', oracle.documents),
     ...(gate?.reasons.map(({ message }) => ['gate', message]) ?? [['gate', 'not evaluated']]),
     [
       'coverage',
       `${coverage.overall.covered} of ${coverage.overall.total}; ${buckets.map(([name, each]) => `${name} ${each.covered} of ${each.total}`).join(', ')}`,
     ],
     ['known as', bases.flatMap(([basis, count]) => (count > 0 ? `${count} ${basis}` : [])).join(', ')],
+    ['judged by', [...new Set(judges)].join(', ')],
     [
       'executed',
       `${covered.filter(({ execution }) => execution === 'passed').length} of ${covered.length} covered criteria have passing test results`,

@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { TeaError } from '../errors.ts'
 import { shortId } from '../store/link.ts'
 import type { SourceCount } from '../store/outbound/closure.ts'
+import { isRevoked } from '../store/publication.ts'
 import { resolveRev } from '../store/revs.ts'
 import { ALLOW_OPTION, noteOutput, outputPath } from './sharing-options.ts'
 import { storeCommand } from './store-command.ts'
@@ -29,6 +30,9 @@ export default storeCommand({
       allow: flags.allow,
       onProgress: (count: number) => terminal.progress(() => `Exporting: ${plural(count, 'object')}`),
     }
+
+    for (const { id } of runs.filter((run) => isRevoked(project, run.id)))
+      terminal.warn(`Run ${shortId(id)} was revoked by a rollback. Whoever gets it is not told so.`)
 
     if (flags.git) {
       const { EVIDENCE_BRANCH, exportToGit } = await import('../store/git-export/commits.ts')

@@ -32,7 +32,7 @@ export default storeCommand({
         ? 'A trusted key signed them, so verdicts here may rest on them.'
         : 'Their origin was not checked, so no verdict here will rest on them.',
       purged.length > 0 &&
-        `The exporter had purged ${plural(purged.length, 'file')}. This store now keeps those bytes out too; see \`tea purge --list\`.`,
+        `The exporter had purged ${plural(purged.length, 'file')}, so not every run replays; see \`tea purge --list\`.`,
     ]
     return { data: imported, text: () => lines.filter(Boolean).join('\n') }
   },

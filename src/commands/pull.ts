@@ -74,7 +74,10 @@ export default storeCommand({
       ),
     ]
     const lead = `Pulled ${plural(pulled.runs.length, 'run')} from ${url}`
-    const lines = purged.map((notice) => `destroyed: ${purgeLine(notice)}`)
+    const lines = [
+      ...purged.map((notice) => `destroyed: ${purgeLine(notice)}`),
+      ...pulled.keptOut.map((notice) => `kept out: ${purgeLine(notice)}`),
+    ]
     return {
       data: { ...pulled, pendingPurges, purged },
       diagnostics,

@@ -43,7 +43,10 @@ export default storeCommand({
     if (!url.startsWith('s3://')) await noteOutput(project, pushed.address)
     const diagnostics = pushed.conflicts.map(conflictDiagnostic)
     const lines = [
-      ...pushed.refs.map(({ name, local }) => `${name} ${local ? `→ ${shortId(local)}` : 'removed'}`),
+      ...pushed.refs.map(
+        ({ name, local, remote }) =>
+          `${name} ${local ? `→ ${shortId(local)}` : 'removed'}${remote ? ` (was ${shortId(remote)})` : ''}`,
+      ),
       ...pushed.purges.map(purgeLine),
     ]
     return {

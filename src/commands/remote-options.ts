@@ -20,7 +20,9 @@ export function conflictDiagnostic({ name, local, remote }: SharedRef): Diagnost
     ? remote
       ? `tea tag -f ${tag} ${shortId(remote)}`
       : `tea tag -d ${tag}`
-    : `tea publish ${shortId(remote ?? '')}`
+    : remote
+      ? `tea publish ${shortId(remote)}`
+      : 'tea undo'
   return {
     code: 'REF_CONFLICT',
     level: 'error',

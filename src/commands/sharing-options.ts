@@ -11,7 +11,7 @@ import { realPathOfNew, relativeInside } from '../store/project-paths.ts'
 import { transact } from '../store/transaction.ts'
 
 export const ALLOW_OPTION = {
-  allow: { value: 'path', repeats: true, help: 'Let this file leave although it looks like it holds a credential' },
+  allow: { value: 'path', repeats: true, help: 'Let this file or folder leave although it seems to hold a credential' },
 } as const
 
 export const TRUST_OPTION = {

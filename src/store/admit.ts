@@ -8,6 +8,7 @@ import { runParts } from './run-parts.ts'
 import type { State } from './state.ts'
 import type { Transaction } from './transaction.ts'
 import { assertTreeLimits } from './tree.ts'
+import { isBarred } from './upkeep/tombstones.ts'
 
 const ISO_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/
 
@@ -28,8 +29,7 @@ export function assertSoundRun(objects: ObjectReader, run: Run, measured: Set<Ha
 
 /** Copies the objects that the store lacks. Bytes that were purged here do not come back. */
 export async function copyLacking(transaction: Transaction, from: ObjectReader, links: Link[]): Promise<void> {
-  const { objects } = transaction
-  const lacking = links.filter(({ hash }) => !objects.isPurged(hash) && !objects.has(hash))
+  const lacking = links.filter(({ hash }) => !transaction.objects.has(hash) && !isBarred(transaction.store.state, hash))
   for (const codec of ['raw', 'node']) {
     await from.readMany(
       lacking.filter((link) => link.codec === codec),

@@ -10,6 +10,7 @@ import type { ObjectSource, Pack } from './pack.ts'
 import { type Compression, PackWriter } from './pack-writer.ts'
 import { State } from './state.ts'
 import type { Store } from './store.ts'
+import { isBarred } from './upkeep/tombstones.ts'
 
 const NODE_BATCH_BYTES = 512 << 10
 const MAX_BACKOFF_MS = 1000
@@ -160,7 +161,9 @@ export class Transaction implements ObjectWriter {
       const head = store.refresh()
       const state = new State(head.entry, () => this.#sources('replaced'), store.log)
       const draft: OperationDraft = { subject: '', packs: [...head.packs], dropsObjects: false }
+      this.#dropHearsay(state)
       const result = await change(state, draft)
+      this.#dropHearsay(state)
       const maps = state.save(this)
       if (head.epoch !== this.epoch) await this.#reconcile(state.addedLinks())
       await this.#finishPack()
@@ -205,15 +208,21 @@ export class Transaction implements ObjectWriter {
   }
 
   #needs(hash: Hash): boolean {
-    if (this.#writer.has(hash) || this.objects.isPurged(hash)) return false
+    if (this.#writer.has(hash) || isBarred(this.store.state, hash)) return false
     return !this.#live.has(hash)
   }
 
   #reader(include: 'live' | 'replaced'): ObjectReader {
     return new ObjectReader(
       () => this.#sources(include),
-      (hash) => this.store.objects.isPurged(hash),
+      (hash) => this.store.objects.isPurged(hash) && (!this.#live.has(hash) || isBarred(this.store.state, hash)),
     )
+  }
+
+  /** A bundle's word that some bytes were purged ends where this store gets them for itself. */
+  #dropHearsay(state: State): void {
+    for (const [hash] of [...state.tombstones.entries()])
+      if (this.#live.has(hash) && !isBarred(state, hash)) state.tombstones.delete(hash)
   }
 
   #sources(include: 'live' | 'replaced'): ObjectSource[] {

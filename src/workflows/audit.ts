@@ -1,5 +1,6 @@
 import type { KeyObject } from 'node:crypto'
 import type { TeaError } from '../errors.ts'
+import { parseJson } from '../parse.ts'
 import type { Replay } from '../run/replay.ts'
 import { checkSignatures, type Signature } from '../store/attestation/check.ts'
 import type { PurgeNotice } from '../store/bundle/contents.ts'
@@ -7,19 +8,27 @@ import { type Bundle, withBundle } from '../store/bundle/read.ts'
 import { type Disk, realDisk } from '../store/disk.ts'
 import type { Hash } from '../store/link.ts'
 import type { Run } from '../store/manifest.ts'
-import { readTestRunVerdict, type TestRunVerdict } from '../verify/junit/recorded.ts'
+import { diffTrees } from '../store/tree-diff.ts'
+import { readTestRunVerdict, TestRunRequestSchema, type TestRunVerdict } from '../verify/junit/recorded.ts'
 import { readTraceVerdict, type TraceVerdict } from '../verify/trace/verdict.ts'
 import { replay } from './replay.ts'
 
 export interface AuditedRun extends Pick<Run, 'id' | 'kind' | 'key' | 'status' | 'outcome' | 'time' | 'revision'> {
+  /** The tree of the files that were judged. */
+  input: Hash
   /** False for a run that is inside only because another rests on it. */
   isExported: boolean
   uses: Hash[]
   replay: Replay
   signatures: Signature[]
   /** The facts to sign off. They are given only if the replay matches. */
-  trace?: Pick<TraceVerdict, 'gate' | 'coverage' | 'trustDeclared' | 'agent' | 'criteria' | 'setApart' | 'waivers'>
-  tests?: TestRunVerdict
+  trace?: Pick<
+    TraceVerdict,
+    'gate' | 'coverage' | 'trustDeclared' | 'agent' | 'oracle' | 'criteria' | 'setApart' | 'waivers'
+  >
+  tests?: TestRunVerdict & { argv: string[] }
+  /** For a run that changed the project. */
+  changedFiles?: string[]
 }
 
 export interface Audit {
@@ -50,6 +59,7 @@ export function audit(path: string, options: { trust?: KeyObject[]; disk?: Disk 
       const replayed = await replay(bundle.objects, run, intact)
       runs.push({
         ...{ id, kind, key, status, outcome, time, revision },
+        input: run.input.hash,
         isExported: exported.includes(id),
         uses: run.uses.map(({ hash }) => hash),
         replay: replayed,
@@ -71,10 +81,15 @@ export function audit(path: string, options: { trust?: KeyObject[]; disk?: Disk 
   })
 }
 
-function factsOf({ objects }: Bundle, run: Run): Pick<AuditedRun, 'trace' | 'tests'> {
-  if (run.kind === 'run' && run.status === 'completed') return { tests: readTestRunVerdict(objects, run) }
+function factsOf({ objects }: Bundle, run: Run): Pick<AuditedRun, 'trace' | 'tests' | 'changedFiles'> {
+  if (run.status !== 'completed') return {}
+  if (run.kind === 'run') {
+    const { argv } = parseJson(TestRunRequestSchema, objects.read(run.request), 'request.json')
+    return { tests: { ...readTestRunVerdict(objects, run), argv } }
+  }
+  if (run.after) return { changedFiles: Array.from(diffTrees(objects, run.input, run.after), ({ path }) => path) }
   const verdict = readTraceVerdict(objects, run)
   if (!verdict) return {}
-  const { gate, coverage, trustDeclared, agent, criteria, setApart, waivers } = verdict
-  return { trace: { gate, coverage, trustDeclared, agent, criteria, setApart, waivers } }
+  const { gate, coverage, trustDeclared, agent, oracle, criteria, setApart, waivers } = verdict
+  return { trace: { gate, coverage, trustDeclared, agent, oracle, criteria, setApart, waivers } }
 }

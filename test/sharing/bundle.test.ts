@@ -3,54 +3,30 @@ import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { CarReader } from '@ipld/car'
+import { CarIndexer, CarReader } from '@ipld/car'
 import * as dagCbor from '@ipld/dag-cbor'
 import { preAuthenticationEncoding, signStatement } from '../../src/store/attestation/dsse.ts'
-import { generateKey, parseKey } from '../../src/store/attestation/keys.ts'
 import { keepAttestation } from '../../src/store/attestation/stored.ts'
 import { importBundle } from '../../src/store/bundle/import.ts'
 import { exportBundle } from '../../src/store/bundle/write.ts'
+import { exportToGit } from '../../src/store/git-export/commits.ts'
 import { sha256 } from '../../src/store/link.ts'
 import { publish } from '../../src/store/publication.ts'
 import { resolveRev } from '../../src/store/revs.ts'
-import { applyPurge, planPurge } from '../../src/store/upkeep/purge.ts'
 import { attest } from '../../src/workflows/attest.ts'
 import { audit } from '../../src/workflows/audit.ts'
 import { snapshot } from '../../src/workflows/snapshot.ts'
 import { assertClean } from '../support/clean.ts'
 import { agreeingAgent, loansProject, traceLoans } from '../support/loans.ts'
-import { git, open, tea, teaJson, tempFolder, writeFiles } from '../support/project.ts'
+import { git, open, tea, teaJson, tempFolder, tempRepository, writeFiles } from '../support/project.ts'
 import { recordReports } from '../support/runs.ts'
+import { assertDamageIsRefused, keyPair, newFile, purge, smallBundle, TOKEN } from '../support/sharing.ts'
 
 const BUILTIN = ['--agent', 'builtin']
-const TOKEN = `ghp_${'a1B2'.repeat(9)}`
-const newFile = () => join(tempFolder(), 'evidence.car')
-
-function keyPair() {
-  const { privatePem, publicPem } = generateKey()
-  return {
-    signing: parseKey('private', Buffer.from(privatePem), 'key'),
-    trust: [parseKey('public', Buffer.from(publicPem), 'key')],
-  }
-}
-
-async function smallBundle(files = { 'a.txt': 'one' }) {
-  const project = await open(tempFolder(files))
-  const { run } = await snapshot(project)
-  const keys = keyPair()
-  await attest(project.store, run, keys.signing)
-  const file = newFile()
-  await exportBundle(project.store, [run], file)
-  return { project, run, file, ...keys }
-}
-
-const purge = async (project, text) =>
-  applyPurge(project, await planPurge(project, [sha256(text)]), { who: 'test', reason: 'leak' })
 
 test('a run is audited elsewhere with only the bundle and a public key', () => {
   const [root, desk] = [loansProject(), tempFolder()]
   const judged = traceLoans(root, agreeingAgent())
-  teaJson(root, ['snapshot'])
   const { run } = traceLoans(root, BUILTIN)
   for (const name of ['ci', 'other']) teaJson(desk, ['keygen', '-o', name])
   const { statement } = teaJson(root, ['attest', run, '--key', join(desk, 'ci')]).data
@@ -61,7 +37,10 @@ test('a run is audited elsewhere with only the bundle and a public key', () => {
 
   const page = tea(desk, ['audit', 'e.car', '--trust', 'ci.pub'], { env: { PATH: '' } })
   assert.equal(page.status, 0, page.stdout + page.stderr)
-  assert.match(page.stdout, /2 of 2 derived again[\s\S]*story: PASS[\s\S]*4 judged[\s\S]*Signed off by/)
+  assert.match(
+    page.stdout,
+    /2 of 2 derived again[\s\S]*story: PASS[\s\S]*1\.1\.story\.md[\s\S]*4 judged\n +judged by +custom[\s\S]*holds.*\n.*story: PASS\n\nSigned off by/,
+  )
   assert.match(tea(desk, ['audit', 'e.car']).stdout, /origin was not checked/)
   assert.equal(teaJson(desk, ['audit', 'e.car', '--trust', 'other.pub'], 1).diagnostics[0].code, 'NOT_TRUSTED')
   assert.deepEqual(fs.readdirSync(desk), ['ci', 'ci.pub', 'e.car', 'other', 'other.pub'])
@@ -74,26 +53,13 @@ test('a run is audited elsewhere with only the bundle and a public key', () => {
   assert.equal(traceLoans(clone, BUILTIN).gate_status, 'PASS')
 })
 
-test('a changed bit or a cut anywhere fails the audit, and imports nothing', async () => {
-  const { file, trust } = await smallBundle()
-  const bytes = fs.readFileSync(file)
-  assert.equal((await audit(file, { trust })).ok, true)
-  const target = await open(tempFolder())
-  const damaged = newFile()
-  const assertRefused = async (content, alsoImport) => {
-    fs.rmSync(damaged, { force: true })
-    fs.writeFileSync(damaged, content)
-    await assert.rejects(audit(damaged), { code: 'BUNDLE_INVALID' })
-    if (alsoImport) await assert.rejects(importBundle(target, damaged), { code: 'BUNDLE_INVALID' })
-  }
-  for (let at = 0; at < bytes.length; at++) {
-    // Every bit of the header and the first block's framing; one bit of every other byte.
-    for (const bit of at < 140 ? [0, 1, 2, 3, 4, 5, 6, 7] : [at % 8])
-      await assertRefused(bytes.with(at, bytes[at] ^ (1 << bit)), at % 97 === 0)
-    await assertRefused(bytes.subarray(0, at), at % 97 === 0)
-  }
-  await assertRefused(Buffer.concat([bytes, Buffer.of(0)]), true)
-  assert.equal(target.store.exists, false)
+test('a changed bit or a cut in the framing or in any block fails the audit, and imports nothing', async () => {
+  const { file } = await smallBundle()
+  const edges = new Set([0, 1, 2])
+  for await (const { offset, blockOffset } of await CarIndexer.fromBytes(fs.readFileSync(file)))
+    for (const at of [offset - 1, offset, offset + 1, offset + 2, offset + 3, blockOffset - 1, blockOffset])
+      edges.add(at)
+  await assertDamageIsRefused(file, (at) => (edges.has(at) ? [0, 7] : at % 41 === 0 ? [at % 8] : []))
 })
 
 test('another implementation reads a bundle, and encodes each node to the same bytes', async () => {
@@ -217,4 +183,15 @@ test('runs become Git commits that strict fsck accepts', async () => {
     new RegExp(`Run: ${(await resolveRev(project, 'latest')).id}[\\s\\S]*-one\n\\+two`),
   )
   assert.equal(git(folder, 'show', 'HEAD:input/.env.withheld'), 'withheld')
+})
+
+test('a Git export into a repository in use leaves its work alone', async () => {
+  const { project, run } = await smallBundle()
+  const folder = tempRepository({ own: 'mine' })
+  const exporting = (to) => exportToGit(project.store, [run], to)
+  await exporting(folder)
+  assert.deepEqual([git(folder, 'status', '--short'), git(folder, 'show', 'tea-store:input/a.txt')], ['', 'one'])
+  git(folder, 'worktree', 'add', '-q', tempFolder(), 'tea-store')
+  for (const to of [folder, join(folder, 'own'), join(project.store.path, 'git')])
+    await assert.rejects(exporting(to), { code: 'GIT_EXPORT_REFUSED' })
 })

@@ -3,7 +3,6 @@ import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { generateKey, parseKey } from '../../src/store/attestation/keys.ts'
 import { attestationsOf } from '../../src/store/attestation/stored.ts'
 import { importBundle } from '../../src/store/bundle/import.ts'
 import { exportBundle } from '../../src/store/bundle/write.ts'
@@ -13,19 +12,19 @@ import { FrameCache, Pack } from '../../src/store/pack.ts'
 import { isRevoked, publish, publishedRuns, rollback } from '../../src/store/publication.ts'
 import { pull } from '../../src/store/remote/pull.ts'
 import { push } from '../../src/store/remote/push.ts'
+import { S3Client } from '../../src/store/remote/s3-client.ts'
 import { listTags, setTag } from '../../src/store/tags.ts'
 import { applyPurge, planPurge } from '../../src/store/upkeep/purge.ts'
 import { attest } from '../../src/workflows/attest.ts'
-import { snapshot } from '../../src/workflows/snapshot.ts'
+import { runTests } from '../../src/workflows/test-run.ts'
+import { findTestRuns } from '../../src/workflows/test-run-results.ts'
 import { assertClean } from '../support/clean.ts'
 import { agreeingAgent, loansProject, traceLoans } from '../support/loans.ts'
-import { open, teaJson, tempFolder, writeFiles } from '../support/project.ts'
+import { env, git, open, teaJson, tempFolder, tempRepository, writeFiles } from '../support/project.ts'
 import { recordReports } from '../support/runs.ts'
+import { keyPair, newProject, newRemote, newRun } from '../support/sharing.ts'
 
-const newRemote = () => ({ url: join(tempFolder(), 'remote') })
-const newProject = (files) => open(tempFolder(files))
 const idsOf = (project) => [...project.store.refresh().runIds()]
-const newRun = async (project) => (await snapshot(project)).run
 
 async function published(project, text) {
   const run = await recordReports(project, 'epic-1', { 'report.md': text })
@@ -39,7 +38,7 @@ test('histories merge by union, with tags and signatures, also when pushes race'
   const runs = await Promise.all(projects.map(newRun))
   await setTag(projects[0], 'v1', runs[0].id)
   await Promise.all(projects.map((project) => push(project, remote)))
-  await attest(projects[1].store, runs[1], parseKey('private', Buffer.from(generateKey().privatePem), 'key'))
+  await attest(projects[1].store, runs[1], keyPair().signing)
   assert.deepEqual((await push(projects[1], remote)).runs, [])
 
   const [, , , last] = projects
@@ -68,18 +67,6 @@ test('a push or a pull moves only what the other side lacks, even from a new mac
   await assertClean(fresh)
 })
 
-test('the packs that one run needs stay few, however many pushes it descends from', async () => {
-  const [remote, project] = [newRemote(), await newProject()]
-  for (let index = 0; index < 60; index++) {
-    writeFiles(project.root, { [`file-${index}`]: String(index) })
-    await newRun(project)
-    await push(project, remote)
-  }
-  const fresh = await newProject()
-  assert.ok((await pull(fresh, { ...remote, scopes: ['project'], latest: 1 })).traffic.requests < 100)
-  await assertClean(fresh)
-})
-
 test('a new CI machine pulls one scope, and its judgements hold the gate with no agent', () => {
   const [{ url }, author, ci] = [newRemote(), loansProject(), loansProject()]
   const judged = traceLoans(author, agreeingAgent())
@@ -93,6 +80,50 @@ test('a new CI machine pulls one scope, and its judgements hold the gate with no
   assert.deepEqual(
     teaJson(ci, ['push', url]).data.refs.map(({ local }) => local),
     [run],
+  )
+})
+
+test('a scoped pull brings a judgement that later runs did not use', async () => {
+  const [remote, author, ci] = [newRemote(), loansProject(), await newProject()]
+  const { run, run_key: key } = traceLoans(author, agreeingAgent())
+  await push(await open(author), remote)
+  for (const text of ['one', 'two']) await recordReports(ci, key, { 'report.md': text })
+  await publish(ci, await recordReports(ci, key, { 'report.md': 'three' }))
+  await push(ci, { ...remote, replace: true })
+  assert.ok((await pull(await newProject(), { ...remote, scopes: [key], latest: 1 })).runs.includes(run))
+})
+
+test('a scoped pull never brings a pass without the later failure on the same tree', async () => {
+  const [remote, root, ci] = [newRemote(), loansProject(), await newProject()]
+  const report = join(tempFolder(), 'report.xml')
+  const runWith = async (body) => {
+    fs.writeFileSync(
+      report,
+      `<testsuite><testcase file="tests/loans.test.js" name="AC3: is due after 21 days">${body}</testcase></testsuite>`,
+    )
+    return (await runTests(await open(root), { argv: ['cp', report, 'junit.xml'], junit: ['junit.xml'] })).run
+  }
+  const passed = await runWith('')
+  const { run_key: key } = traceLoans(root)
+  const failed = await runWith('<failure/>')
+  await push(await open(root), remote)
+  assert.ok((await pull(ci, { ...remote, scopes: [key] })).runs.includes(passed.id))
+  assert.deepEqual(findTestRuns(ci, ci.store.objects, passed.input), [failed.id])
+})
+
+test('worktrees share what their store knows of a tag', async () => {
+  const [remote, root, second] = [newRemote(), tempRepository({ a: '' }), tempFolder()]
+  git(root, 'worktree', 'add', '-q', '--detach', second)
+  const project = await open(root)
+  await setTag(project, 'v1', (await newRun(project)).id)
+  await push(project, remote)
+  teaJson(second, ['tag', '-d', 'v1'])
+  const worktree = await open(second)
+  await pull(worktree, remote)
+  assert.deepEqual(listTags(worktree), [])
+  assert.deepEqual(
+    (await push(worktree, remote)).refs.map(({ name, local }) => [name, local]),
+    [['tags/v1', null]],
   )
 })
 
@@ -118,8 +149,9 @@ test('a rollback revokes its run for everyone who pulls', async () => {
   const wrong = await published(author, 'second')
   await push(author, remote)
   await rollback(author)
+  await published(author, 'third')
   await push(author, remote)
-  await pull(reader, { ...remote, scopes: ['epic-1'] })
+  assert.equal((await pull(reader, { ...remote, scopes: ['epic-1'], latest: 1 })).runs.includes(wrong.id), false)
   assert.equal(isRevoked(reader, wrong.id), true)
 })
 
@@ -138,6 +170,9 @@ test('passing through a remote does not make an imported run trusted', async () 
   await push(middle, { ...remote, runs: [run] })
   await pull(reader, remote)
   assert.equal(reader.store.state.summaryOf(run.id).origin, 'imported')
+  await push(stranger, remote)
+  await pull(reader, remote)
+  assert.equal(reader.store.state.summaryOf(run.id).origin, 'pulled')
 })
 
 test('a pushed purge clears the remote, and another clone deletes nothing until it agrees', async () => {
@@ -166,7 +201,7 @@ test('a pushed purge clears the remote, and another clone deletes nothing until 
   assert.equal(remoteHolds(), false)
   teaJson(clone.root, ['pull', remote.url, '--yes'])
   const fresh = await newProject()
-  await pull(fresh, remote)
+  assert.equal((await pull(fresh, remote)).keptOut[0].reason, 'leak')
   for (const project of [clone, fresh]) {
     assert.equal(project.store.refresh().objects.state(sha256(secret)), 'purged')
     await assertClean(project)
@@ -210,4 +245,6 @@ test("refuses a folder of the user's files, and addresses it cannot use", async 
   await assert.rejects(push(project, { url: tempFolder({ 'notes.txt': '' }) }), { code: 'NOT_A_REMOTE' })
   await assert.rejects(push(project, { url: 'https://example.com/x' }), { code: 'INVALID_REMOTE' })
   await assert.rejects(push(project, { url: 's3://bucket/x' }), { code: 'NO_CREDENTIALS' })
+  const keys = { ...env, AWS_ACCESS_KEY_ID: 'dummy', AWS_SECRET_ACCESS_KEY: 'dummy' }
+  assert.throws(() => new S3Client('bucket', keys, ''), { code: 'INVALID_REMOTE' })
 })

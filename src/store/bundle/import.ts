@@ -6,7 +6,7 @@ import type { Hash } from '../link.ts'
 import { withUsedRuns } from '../outbound/closure.ts'
 import type { Project } from '../project.ts'
 import { transact } from '../transaction.ts'
-import { putTombstone } from '../upkeep/tombstones.ts'
+import { isBarred, putTombstone } from '../upkeep/tombstones.ts'
 import { invalidBundle } from './car.ts'
 import type { PurgeNotice } from './contents.ts'
 import { withBundle } from './read.ts'
@@ -17,7 +17,7 @@ export interface Imported {
   /** The runs that the store did not have, or that it now trusts. */
   added: Hash[]
   trusted: Hash[]
-  /** Files that the exporter had purged and this store never had. It now keeps those bytes out too. */
+  /** Files that the exporter had purged and this store lacks. They read as purged until it gets them some other way. */
   purged: PurgeNotice[]
 }
 
@@ -45,7 +45,8 @@ export function importBundle(project: Project, path: string, options: { trust?: 
     }
     const hasAll =
       bundle.runs.every(({ id }) => isKnown(id)) &&
-      bundle.attestations.every((each) => before.refs.get(attestationRef(each)))
+      bundle.attestations.every((each) => before.refs.get(attestationRef(each))) &&
+      bundle.links.every(({ hash }) => before.objects.has(hash) || isBarred(before, hash))
     if (hasAll) return { ...result, added: [], purged: [] }
 
     return transact(store, async (transaction) => {
@@ -57,9 +58,10 @@ export function importBundle(project: Project, path: string, options: { trust?: 
         for (const each of bundle.attestations)
           if (!state.refs.get(attestationRef(each))) state.refs.set(attestationRef(each), each.link)
         const purged = bundle.contents.purged.filter(
-          ({ object }) => !store.objects.has(object) && !state.objects.isPurged(object),
+          ({ object }) => !state.objects.has(object) && !state.objects.isPurged(object),
         )
-        for (const notice of purged) putTombstone(transaction, state, notice)
+        // No signature covers these, so they must not keep the bytes out of this store's own runs.
+        for (const notice of purged) putTombstone(transaction, state, { ...notice, isHearsay: true })
         draft.subject = `${added.length} runs`
         return { ...result, added: added.map(({ id }) => id), purged }
       })

@@ -1,11 +1,11 @@
 import { dirname } from 'node:path'
-import { attestationsOf } from '../attestation/stored.ts'
 import type { Disk } from '../disk.ts'
 import { bestEffort, makeFolders, randomName, STAGED_PREFIX, writeAt } from '../disk-files.ts'
 import { type Hash, Link } from '../link.ts'
 import { type Run, runLink } from '../manifest.ts'
 import { encodeNode } from '../node.ts'
 import { countSource, type SourceCount, withUsedRuns } from '../outbound/closure.ts'
+import { outgoingNotice, outgoingSignatures } from '../outbound/records.ts'
 import { CredentialScan, type ScanOptions } from '../outbound/scan.ts'
 import type { Store } from '../store.ts'
 import { listTombstones } from '../upkeep/tombstones.ts'
@@ -33,7 +33,8 @@ export async function exportBundle(
   const { objects } = state
   const ids = [...new Set(wanted.map(({ id }) => id))]
   const runs = withUsedRuns(objects, wanted)
-  const attestations = runs.flatMap(({ id }) => attestationsOf(state, id))
+  const scan = new CredentialScan(options)
+  const attestations = runs.flatMap(({ id }) => outgoingSignatures(state, id, scan).map(({ link }) => link))
   const purged = new Set<Hash>()
   const isKept = ({ hash }: Link) => !(objects.isPurged(hash) && purged.add(hash))
   const byHash = new Map<Hash, Link[]>()
@@ -46,12 +47,11 @@ export async function exportBundle(
     version: 1,
     runs: ids.map(runLink),
     attestations,
-    purged: notices.map(({ object, who, time, reason }) => ({ object, who, time, reason })),
+    purged: notices.map((notice) => outgoingNotice(notice, scan)),
   }
   const encoded = Buffer.from(encodeNode(contents))
   const root = Link.of(encoded, 'node')
 
-  const scan = new CredentialScan(options)
   const sizeBytes = await writeWhole(store.host.disk, path, async (write) => {
     const writeBlock = (link: Link, size: number, chunks: Iterable<Buffer>) => {
       write(encodeSectionHead(link, size))

@@ -4,13 +4,13 @@ import git from 'isomorphic-git'
 import { TeaError } from '../../errors.ts'
 import { formatJson } from '../../parse.ts'
 import { MAX_WHOLE_BYTES } from '../limits.ts'
-import type { Hash, Link } from '../link.ts'
+import { type Hash, type Link, shortId } from '../link.ts'
 import type { Run } from '../manifest.ts'
 import { nameToBytes } from '../names.ts'
 import type { ObjectReader } from '../objects.ts'
 import { countSource, type SourceCount } from '../outbound/closure.ts'
 import { CredentialScan, type ScanOptions } from '../outbound/scan.ts'
-import { isGitFolderName } from '../project-paths.ts'
+import { isGitFolderName, realPathOfNew, relativeInside } from '../project-paths.ts'
 import { findRepository } from '../repository.ts'
 import { runRoot } from '../run-files.ts'
 import type { Store } from '../store.ts'
@@ -46,6 +46,7 @@ export async function exportToGit(
       for (const _ of scan.watch(hash, chunks));
     },
   )
+  for (const run of runs) scan.check(`the manifest of run ${shortId(run.id)}`, formatJson(run))
   scan.assertClean(objects, runs)
 
   const repository = { fs, gitdir: await openRepository(store, folder) }
@@ -68,6 +69,9 @@ export async function exportToGit(
 }
 
 async function openRepository(store: Store, folder: string): Promise<string> {
+  if (relativeInside(store.path, realPathOfNew(store.host.disk, folder)) !== undefined)
+    throw refused('it lies inside the store')
+  if (fs.statSync(folder, { throwIfNoEntry: false })?.isFile()) throw refused('it is a file')
   if (!fs.existsSync(folder) || fs.readdirSync(folder).length === 0) {
     await git.init({ fs, gitdir: folder, bare: true, defaultBranch: EVIDENCE_BRANCH })
     return folder
@@ -80,7 +84,19 @@ async function openRepository(store: Store, folder: string): Promise<string> {
     const value = await git.getConfig({ fs, gitdir, path })
     if (value && !['sha1', 'files'].includes(value)) throw refused(`that repository uses ${value}`)
   }
+  if (await isCheckedOut(gitdir))
+    throw refused(`the branch ${EVIDENCE_BRANCH} is checked out, and its files would not follow`)
+  if ((await git.listBranches({ fs, gitdir })).some((name) => name.startsWith(`${EVIDENCE_BRANCH}/`)))
+    throw refused(`a branch there begins with ${EVIDENCE_BRANCH}/`)
   return gitdir
+}
+
+async function isCheckedOut(gitdir: string): Promise<boolean> {
+  const linked = join(gitdir, 'worktrees')
+  const folders = fs.existsSync(linked) ? fs.readdirSync(linked).map((name) => join(linked, name)) : []
+  if (!(await git.getConfig({ fs, gitdir, path: 'core.bare' }))) folders.push(gitdir)
+  const heads = folders.map((folder) => join(folder, 'HEAD')).filter((head) => fs.existsSync(head))
+  return heads.some((head) => fs.readFileSync(head, 'utf8').trim() === `ref: ${REF}`)
 }
 
 function commitOf(run: Run, tree: string, parent: string | undefined) {

@@ -1,20 +1,24 @@
 import { TeaError } from '../../errors.ts'
-import { type Hash, shortId } from '../link.ts'
+import { type Hash, sha256, shortId } from '../link.ts'
 import type { Run } from '../manifest.ts'
+import { isWithin } from '../names.ts'
 import type { ObjectReader } from '../objects.ts'
 import type { Environment } from '../project.ts'
-import { findSecretShapes, MAX_SECRET_LENGTH } from '../secret-shapes.ts'
+import { findSecretShapes, MASK, MAX_SECRET_LENGTH, maskSecretShapes } from '../secret-shapes.ts'
 import { filesOfRun } from './closure.ts'
 
 const SECRET_NAME = /(SECRET|TOKEN|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)$|^AWS_SECRET/i
 /** Shorter values are often ordinary words, such as the password of a local database. */
 const MIN_VALUE_LENGTH = 16
-const MAX_NAMED_FILES = 10
+const MAX_NAMED_FILES = 50
+/** Every key in AWS's own documentation ends so, and projects copy them into samples and tests. */
+const DOCUMENTED_KEY = /^A[KS]IA[A-Z0-9]{9}EXAMPLE$/
+const UTF16_MARKS = ['fffe', 'feff']
 
 export interface ScanOptions {
   /** Its secret values are looked for, besides the well-known shapes. */
   env?: Environment | undefined
-  /** Files that the user says hold no real credential: paths in a run or in the project, or prefixes of their hash. */
+  /** Files that the user says hold no real credential: files or folders of a run or the project, or hash prefixes. */
   allow?: string[] | undefined
   onProgress?: ((objectCount: number) => void) | undefined
 }
@@ -26,10 +30,12 @@ export class CredentialScan {
   readonly #onProgress: ScanOptions['onProgress']
   #count = 0
   readonly #found = new Map<Hash, string>()
+  /** For what is no file of a run. */
+  readonly #labels = new Map<Hash, string>()
 
   constructor({ env = {}, allow = [], onProgress }: ScanOptions = {}) {
     this.#onProgress = onProgress
-    this.#allowed = allow.map((path) => path.replace(/^\.\//, ''))
+    this.#allowed = allow.map((path) => path.replace(/^(\.\/|[0-9a-f]{12}:)|\/+$/g, ''))
     this.#values = Object.entries(env).flatMap(([name, value = '']): [string, string][] =>
       SECRET_NAME.test(name) && value.length >= MIN_VALUE_LENGTH ? [[name, Buffer.from(value).toString('latin1')]] : [],
     )
@@ -38,11 +44,12 @@ export class CredentialScan {
   *watch(hash: Hash, chunks: Iterable<Buffer>): Generator<Buffer> {
     this.#onProgress?.(++this.#count)
     let carried = ''
+    let isWide: boolean | undefined
     for (const chunk of chunks) {
+      isWide ??= UTF16_MARKS.includes(chunk.toString('hex', 0, 2))
       if (!this.#found.has(hash)) {
-        const text = carried + chunk.toString('latin1')
-        const variable = this.#values.find(([, value]) => text.includes(value))?.[0]
-        const kind = variable ? `the value of ${variable}` : findSecretShapes(text)[0]?.name
+        const text = carried + (isWide ? chunk.toString('latin1').replaceAll('\0', '') : chunk.toString('latin1'))
+        const kind = this.#kindIn(text)
         if (kind) this.#found.set(hash, kind)
         carried = text.slice(-MAX_SECRET_LENGTH)
       }
@@ -50,40 +57,79 @@ export class CredentialScan {
     }
   }
 
+  /** Checks what leaves outside any file, or in an encoding that `watch` cannot see through. */
+  check(label: string, content: string | Buffer): void {
+    const kind = this.#kindIn(Buffer.from(content).toString('latin1'))
+    if (!kind) return
+    this.#found.set(sha256(content), kind)
+    this.#labels.set(sha256(content), label)
+  }
+
+  /** For text that the user can neither change nor purge, and that is no evidence. */
+  mask(text: string): string {
+    const typed = this.#values.map(([, value]) => Buffer.from(value, 'latin1').toString())
+    return maskSecretShapes(typed.reduce((masked, value) => masked.replaceAll(value, MASK), text))
+  }
+
   /** Throws if anything that was watched looks like a credential, naming its file in `runs`. */
   assertClean(objects: ObjectReader, runs: Run[]): void {
+    for (const { id, key } of runs) this.check(`the key of run ${shortId(id)}`, key)
     if (this.#found.size === 0) return
-    const places = new Map<Hash, { run: Hash; path: string }>()
+    const findings = this.#findings(objects, runs)
+    const [first] = findings
+    if (!first) return
+    const shown = findings.slice(0, MAX_NAMED_FILES)
+    const lines = shown.map(({ name, kind }) => `\n  ${this.mask(name).replaceAll('\n', '\\n')} (${kind})`)
+    if (findings.length > shown.length) lines.push(`\n  and ${findings.length - shown.length} more`)
+    const allow = [...new Set(shown.map(({ hash, path }) => `--allow ${this.#isPlain(path) ? path : shortId(hash)}`))]
+    const remedy = this.#isPlain(first.path)
+      ? `destroy the file, as in \`tea purge ${first.name} --reason TEXT\``
+      : first.path
+        ? 'destroy the file with `tea purge RUN:PATH --reason TEXT`'
+        : 'leave out the run or delete the tag that holds it'
+    throw new TeaError(
+      'CREDENTIAL_FOUND',
+      `Nothing left the store, because of a likely credential in:${lines.join('')}`,
+      {
+        hint: `If it is real, revoke it and ${remedy}. If it is not, pass ${allow.join(' ')}`,
+        kind: 'check',
+      },
+    )
+  }
+
+  #kindIn(text: string): string | undefined {
+    const variable = this.#values.find(([, value]) => text.includes(value))?.[0]
+    if (variable) return `the value of ${variable}`
+    return findSecretShapes(text).find(({ start, end }) => !DOCUMENTED_KEY.test(text.slice(start, end)))?.name
+  }
+
+  /** Whether a path can stand in a command line as it is. */
+  #isPlain(path: string | undefined): boolean {
+    return path !== undefined && /^[\w.@][\w./@+-]*$/.test(path) && this.mask(path) === path
+  }
+
+  /** What was found and not allowed. `path` is a project's own path where the file is one of its files. */
+  #findings(objects: ObjectReader, runs: Run[]) {
+    const places = new Map<Hash, { name: string; path: string }>()
     const allowed = new Set<Hash>()
     const entered = new Set<string>()
     const isNew = (key: string) => !entered.has(key) && Boolean(entered.add(key))
     for (const run of runs) {
-      for (const [path, { hash }] of filesOfRun(objects, run, (part, link) => isNew(part + link.hash))) {
+      for (const [inRun, { hash }] of filesOfRun(objects, run, (part, link) => isNew(part + link.hash))) {
         if (!this.#found.has(hash)) continue
-        if (!places.has(hash)) places.set(hash, { run: run.id, path })
-        if (this.#allowed.includes(path) || this.#allowed.includes(path.replace(/^(input|after)\//, '')))
-          allowed.add(hash)
+        const path = inRun.replace(/^(input|after)\//, '')
+        if (!places.has(hash)) places.set(hash, { name: `${shortId(run.id)}:${inRun}`, path })
+        if (this.#allowed.some((each) => each && (isWithin(inRun, each) || isWithin(path, each)))) allowed.add(hash)
       }
     }
-    const isAllowed = (hash: Hash) =>
-      allowed.has(hash) || this.#allowed.some((each) => each.length >= 12 && hash.startsWith(each))
-    const findings = [...this.#found]
-      .filter(([hash]) => !isAllowed(hash))
-      .map(([hash, kind]) => ({ hash, kind, place: places.get(hash) }))
-    const [first] = findings
-    if (!first) return
-    const nameOf = ({ hash, place }: typeof first) =>
-      place ? `${shortId(place.run)}:${place.path}` : `object ${shortId(hash)}`
-    const named = findings.slice(0, MAX_NAMED_FILES).map((finding) => `${nameOf(finding)} (${finding.kind})`)
-    const more = findings.length > named.length ? `, and ${findings.length - named.length} more` : ''
-    const purge = first.place ? ` and destroy it with \`tea purge ${nameOf(first)} --reason TEXT\`` : ''
-    throw new TeaError(
-      'CREDENTIAL_FOUND',
-      `Nothing left the store, because of a likely credential in ${named.join(', ')}${more}.`,
-      {
-        hint: `If it is real, revoke it${purge}. If it is not, pass --allow ${first.place?.path.replace(/^(input|after)\//, '') ?? shortId(first.hash)}`,
-        kind: 'check',
-      },
-    )
+    return [...this.#found]
+      .filter(
+        ([hash]) => !allowed.has(hash) && !this.#allowed.some((each) => each.length >= 12 && hash.startsWith(each)),
+      )
+      .map(([hash, kind]) => {
+        const { name = this.#labels.get(hash) ?? `object ${shortId(hash)}`, path } = places.get(hash) ?? {}
+        return { hash, kind, name, path }
+      })
+      .sort((a, b) => ((a.path ?? '') < (b.path ?? '') ? -1 : 1))
   }
 }

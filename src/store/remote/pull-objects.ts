@@ -5,6 +5,7 @@ import { decodeCanonicalNode, linksOf } from '../node.ts'
 import { ObjectReader } from '../objects.ts'
 import { FrameCache, type Pack } from '../pack.ts'
 import type { Transaction } from '../transaction.ts'
+import { isBarred } from '../upkeep/tombstones.ts'
 import { inParallel } from './backend.ts'
 import { remoteDamaged } from './catalogue.ts'
 import type { RemoteRun } from './records.ts'
@@ -16,13 +17,15 @@ const RUNS_PER_BATCH = 50
 
 /**
  * Copies all that these runs link, downloading only packs that hold something the store lacks. Every object is hashed
- * and every link followed. `records` must include each run that one of them uses and the store lacks.
+ * and every link followed. `records` must include each run that one of them uses and the store lacks. Files in
+ * `purged` stay out; those in `absent` are taken if a pack has them.
  */
 export async function pullObjects(
   session: Session,
   transaction: Transaction,
   records: Map<Hash, RemoteRun>,
   purged: Set<Hash>,
+  absent: Set<Hash>,
 ): Promise<Run[]> {
   const { objects } = transaction
   const packOf = new Map<Hash, Hash[]>()
@@ -31,6 +34,10 @@ export async function pullObjects(
     for (const hash of await readList(session, name)) if (!packOf.get(hash)?.push(name)) packOf.set(hash, [name])
   })
   const isRun = ({ hash }: Link) => records.has(hash) || session.project.store.state.summaryOf(hash) !== undefined
+  const isWanted = ({ hash }: Link) =>
+    !purged.has(hash) &&
+    !isBarred(transaction.store.state, hash) &&
+    (packOf.has(hash) || !(absent.has(hash) || objects.isPurged(hash)))
   const seen = new Set<string>()
   const cache = new FrameCache()
   const ids = [...records.keys()]
@@ -43,18 +50,16 @@ export async function pullObjects(
     const lacking: Link[] = []
     try {
       for (let level = ids.slice(first, first + RUNS_PER_BATCH).map(runLink); level.length > 0; ) {
-        const absent = level.filter(({ hash }) => !objects.has(hash))
+        const unheld = level.filter(({ hash }) => !objects.has(hash))
         const wanted = new Set(
-          absent.map(({ hash }) => sourceOf(hash) ?? missing(hash)).filter((name) => !open.has(name)),
+          unheld.map(({ hash }) => sourceOf(hash) ?? missing(hash)).filter((name) => !open.has(name)),
         )
         await inParallel([...wanted], async (name) => void open.set(name, await fetchPack(session, name, cache)), 4)
-        for (const link of absent) lacking.push(link)
+        for (const link of unheld) lacking.push(link)
         const nodes = level.filter(({ codec }) => codec === 'node')
         level = nodes
           .flatMap((node) => linksOf(decodeCanonicalNode((objects.has(node.hash) ? objects : remote).read(node))))
-          .filter((link) =>
-            link.codec === 'node' ? !isRun(link) : !purged.has(link.hash) && !objects.isPurged(link.hash),
-          )
+          .filter((link) => (link.codec === 'node' ? !isRun(link) : isWanted(link)))
           .filter(({ cidHex }) => !seen.has(cidHex) && seen.add(cidHex))
       }
       await copyLacking(transaction, remote, lacking)

@@ -8,11 +8,11 @@ import { RUN_KINDS } from '../manifest.ts'
 import { HashSchema } from '../node.ts'
 import type { Project } from '../project.ts'
 import { type Transaction, transact } from '../transaction.ts'
-import { putTombstone } from '../upkeep/tombstones.ts'
+import { isBarred, putTombstone } from '../upkeep/tombstones.ts'
 import { inParallel, type RemoteOptions, type Traffic } from './backend.ts'
 import { type Catalogue, parseRemote, remoteDamaged } from './catalogue.ts'
 import { pullObjects } from './pull-objects.ts'
-import { KEYS, RemoteAttestationSchema, type RemoteRun, RemoteRunSchema, scopeKey } from './records.ts'
+import { KEYS, listKey, RemoteAttestationSchema, type RemoteRun, RemoteRunSchema } from './records.ts'
 import { type Session, saveProgress, withSession } from './session.ts'
 import { compareRefs, follow, noteBase, type SharedRef } from './shared-refs.ts'
 
@@ -37,6 +37,8 @@ export interface Pulled {
   conflicts: SharedRef[]
   /** Purges of bytes that this store still has. Nothing was deleted. */
   pendingPurges: PurgeNotice[]
+  /** Purges of bytes that this store never had. It now keeps them out too. */
+  keptOut: PurgeNotice[]
   traffic: Traffic
 }
 
@@ -57,11 +59,15 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
     const wanted =
       scopes.length > 0 ? await wantLatest(catalogue, scopes, options.latest ?? DEFAULT_LATEST) : await wantAll(session)
     const base = { isEmpty: !session.exists, emptyScopes: wanted.emptyScopes, traffic: backend.traffic }
-    if (!session.exists) return { ...base, runs: [], behind: [], conflicts: [], pendingPurges: [] }
+    if (!session.exists) return { ...base, runs: [], behind: [], conflicts: [], pendingPurges: [], keptOut: [] }
 
     await completeRecords(project, catalogue, wanted.records)
     const notices = (await catalogue.last(PurgeNoticeSchema, KEYS.purge)).map(([, notice]) => notice)
-    const purges = notices.filter(({ object }) => !store.objects.isPurged(object))
+    const purges = notices.filter(({ object }) => !isBarred(store.state, object))
+    const absent =
+      wanted.records.size === 0
+        ? []
+        : (await catalogue.last(PurgeNoticeSchema, KEYS.absent)).map(([, notice]) => notice)
     const isInScope = ({ name }: SharedRef) =>
       scopes.length === 0 ||
       !name.startsWith('published/') ||
@@ -75,6 +81,7 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
         transaction,
         wanted.records,
         new Set(notices.map(({ object }) => object)),
+        new Set(absent.map(({ object }) => object)),
       ).catch(blameRemote)
       const attestations = wanted.signatures.map((blocks) => putAttestation(transaction, blocks))
       const known = (await compareRefs(session, store.state, catalogue, 'all')).filter(isInScope)
@@ -87,7 +94,11 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
           admitRun(project, state, run, wanted.records.get(run.id)?.isImported ? 'imported' : 'pulled'),
         )
         for (const each of attestations) if (state.summaryOf(each.run)) state.refs.set(attestationRef(each), each.link)
-        for (const notice of purges) if (!store.objects.has(notice.object)) putTombstone(transaction, state, notice)
+        for (const notice of purges) if (!state.objects.has(notice.object)) putTombstone(transaction, state, notice)
+        for (const notice of absent) {
+          if (!state.objects.has(notice.object) && !state.objects.isPurged(notice.object))
+            putTombstone(transaction, state, { ...notice, isHearsay: true })
+        }
         const refs = (await compareRefs(session, state, catalogue, 'all')).filter(isInScope)
         for (const ref of refs.filter(({ isNoted }) => !isNoted)) {
           if (ref.standing === 'same') noteBase(session, transaction, state, ref)
@@ -105,6 +116,7 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
       ),
       conflicts: refs.filter(({ standing }) => standing === 'conflict'),
       pendingPurges: purges.filter(({ object }) => store.objects.has(object)),
+      keptOut: purges.filter(({ object }) => isBarred(store.state, object)),
     }
   })
 }
@@ -121,21 +133,30 @@ async function wantAll({ log, progress }: Session): Promise<Wanted> {
 
 async function wantLatest(catalogue: Catalogue, scopes: string[], count: number): Promise<Wanted> {
   const wanted: Wanted = { records: new Map(), signatures: [], emptyScopes: [] }
+  const latestOf = async (prefix: string) =>
+    (await catalogue.last(HashSchema, prefix, count)).map(([, id]) => id).reverse()
+  const ids = new Set<Hash>()
   for (const scope of scopes) {
     const name = scope.replace(/^(runs|published)\//, '')
     const candidates = RUN_KINDS.some((kind) => name.startsWith(`${kind}/`))
       ? [name]
       : RUN_KINDS.map((kind) => `${kind}/${name}`)
-    const found = await inParallel(candidates, async (series) => {
-      const latest = (await catalogue.last(HashSchema, scopeKey(series), count)).map(([, id]) => id).reverse()
-      return [(await catalogue.get(HashSchema, `${KEYS.ref}published/${series}`)) ?? [], latest].flat()
-    })
-    if (found.flat().length === 0) wanted.emptyScopes.push(scope)
-    for (const id of new Set(found.flat())) {
-      wanted.records.set(id, await recordOf(catalogue, id))
-      for (const [, blocks] of await catalogue.last(RemoteAttestationSchema, `${KEYS.attestation}${id}/`))
-        wanted.signatures.push(blocks)
-    }
+    const found = await inParallel(candidates, async (series) => [
+      (await catalogue.get(HashSchema, `${KEYS.ref}published/${series}`)) ?? [],
+      await latestOf(listKey('judged', series)),
+      await latestOf(listKey('scope', series)),
+    ])
+    if (found.flat(2).length === 0) wanted.emptyScopes.push(scope)
+    for (const id of found.flat(2)) ids.add(id)
+  }
+  for (const id of ids) {
+    const record = await recordOf(catalogue, id)
+    wanted.records.set(id, record)
+    // A pass must not come without a later failure on the same tree.
+    const retested = record.tested ? await latestOf(listKey('tested', record.tested)) : []
+    for (const each of [...record.uses, ...retested]) ids.add(each)
+    for (const [, blocks] of await catalogue.last(RemoteAttestationSchema, `${KEYS.attestation}${id}/`))
+      wanted.signatures.push(blocks)
   }
   return wanted
 }
@@ -146,8 +167,10 @@ async function completeRecords({ store }: Project, catalogue: Catalogue, records
     const origin = store.state.summaryOf(id)?.origin
     if (origin && (origin !== 'imported' || isImported)) records.delete(id)
     else
-      for (const used of uses)
-        if (!records.has(used) && !store.state.summaryOf(used)) records.set(used, await recordOf(catalogue, used))
+      for (const used of uses) {
+        const isSettled = records.has(used) || (store.state.summaryOf(used)?.origin ?? 'imported') !== 'imported'
+        if (!isSettled) records.set(used, await recordOf(catalogue, used))
+      }
   }
 }
 

@@ -5,7 +5,7 @@ import type { CredentialScan } from '../outbound/scan.ts'
 import { PackWriter } from '../pack-writer.ts'
 import { seriesOf } from '../ref-names.ts'
 import { inParallel } from './backend.ts'
-import { KEYS, NEWEST_KEY, RemoteRunSchema, scopeKey } from './records.ts'
+import { KEYS, listKey, NEWEST_KEY, RemoteRunSchema } from './records.ts'
 import { encodeList, readList } from './remote-packs.ts'
 import type { Session } from './session.ts'
 
@@ -85,7 +85,7 @@ async function readBase(session: Session, runs: Run[]): Promise<Map<Hash, Slot>>
   const scopes = [...new Set(runs.toReversed().map(seriesOf))].slice(0, MAX_BASE_SCOPES)
   const newest = await inParallel(
     scopes,
-    async (series) => (await catalogue.last(HashSchema, scopeKey(series), 1))[0]?.[1],
+    async (series) => (await catalogue.last(HashSchema, listKey('scope', series), 1))[0]?.[1],
   )
   const ids = runs.length === 0 ? [] : [...new Set([...newest, await catalogue.get(HashSchema, NEWEST_KEY)])]
   const records = await inParallel(ids, async (id) => (id ? catalogue.get(RemoteRunSchema, KEYS.run + id) : undefined))

@@ -1,18 +1,20 @@
 import * as v from 'valibot'
+import { attestationRef } from '../attestation/stored.ts'
 import { type PurgeNotice, PurgeNoticeSchema } from '../bundle/contents.ts'
-import { type Hash, sha256 } from '../link.ts'
+import type { Hash } from '../link.ts'
 import { type Run, readRun } from '../manifest.ts'
 import { withUsedRuns } from '../outbound/closure.ts'
+import { outgoingNotice, outgoingSignatures } from '../outbound/records.ts'
 import { CredentialScan } from '../outbound/scan.ts'
 import type { Project } from '../project.ts'
-import { seriesOf, shownRef } from '../ref-names.ts'
+import { shownRef } from '../ref-names.ts'
 import type { State } from '../state.ts'
 import { transact } from '../transaction.ts'
 import { listTombstones } from '../upkeep/tombstones.ts'
 import { inParallel, type RemoteOptions, type Traffic } from './backend.ts'
 import type { Catalogue } from './catalogue.ts'
 import { buildPacks } from './push-packs.ts'
-import { KEYS, NEWEST_KEY, type RemoteRun, scopeKey } from './records.ts'
+import { KEYS, listingsOf, NEWEST_KEY, type RemoteRun, RemoteRunSchema } from './records.ts'
 import { packsHolding, scrubPacks } from './remote-packs.ts'
 import { type Session, saveProgress, withSession } from './session.ts'
 import { compareRefs, noteBase, type SharedRef } from './shared-refs.ts'
@@ -25,7 +27,7 @@ export interface PushOptions extends RemoteOptions {
   onProgress?: ((objectCount: number) => void) | undefined
   /** Where this side and the remote have both moved a publication or a tag, lets this side's stand. */
   replace?: boolean | undefined
-  /** Called before purged bytes are destroyed on the remote; it throws to stop the push. Without it, purges stay here. */
+  /** Called before purged bytes are destroyed on the remote; it throws to stop the push. Without it, they are not destroyed. */
   confirmPurges?: ((purges: PurgeNotice[]) => Promise<void>) | undefined
 }
 
@@ -51,19 +53,21 @@ export function push(project: Project, options: PushOptions): Promise<Pushed> {
     const moved = await compareRefs(session, state, catalogue, 'moved')
     const named = moved.flatMap(({ local }) => (local && !options.runs && state.summaryOf(local) ? local : []))
     const wanted = options.runs ?? [...new Set([...added.runs, ...named])].map((id) => readRun(objects, id))
-    const runs = await lacking(catalogue, withUsedRuns(objects, wanted))
+    const runs = await lacking(state, catalogue, withUsedRuns(objects, wanted))
 
-    const purges = listTombstones(state).map(({ object, who, time, reason }) => ({ object, who, time, reason }))
-    const purged = new Set([...purges.map(({ object }) => object), ...(await remotePurges(catalogue))])
     const scan = new CredentialScan({ env: project.env, allow: options.allow, onProgress: options.onProgress })
-    const { packs, packsOf } = await buildPacks(session, runs, scan, (hash) => purged.has(hash))
-    const signatures = signaturesOf(state, [
-      ...runs.map(({ id }) => id),
-      ...added.signed,
-      ...(options.runs ?? []).map(({ id }) => id),
-    ])
+    const tombstones = listTombstones(state)
+    const purges = tombstones.filter(({ isHearsay }) => !isHearsay).map((each) => outgoingNotice(each, scan))
+    const purged = new Set([...purges.map(({ object }) => object), ...(await remotePurges(catalogue))])
+    const leftOut = new Set<Hash>()
+    const isLeftOut = (hash: Hash) => purged.has(hash) || (objects.isPurged(hash) && Boolean(leftOut.add(hash)))
+    const { packs, packsOf } = await buildPacks(session, runs, scan, isLeftOut)
+    // What a bundle said was purged is no purge of the team's: it only explains a gap in the runs that go.
+    const absent = tombstones.filter(({ object }) => leftOut.has(object)).map((each) => outgoingNotice(each, scan))
+    const signed = [...runs, ...(options.runs ?? [])].map(({ id }) => id)
+    const signatures = signaturesOf(state, [...signed, ...added.signed], scan)
     const told = await unknownTo(catalogue, purges)
-    for (const { reason } of told) for (const _ of scan.watch(sha256(reason), [Buffer.from(reason)]));
+    for (const { name, local } of moved) if (local) scan.check(name, name)
     scan.assertClean(objects, runs)
 
     const unscrubbed = purges.filter(({ object }) => added.purged.has(object))
@@ -80,21 +84,28 @@ export function push(project: Project, options: PushOptions): Promise<Pushed> {
     await inParallel(packs, send, 2)
 
     const { sent, refs } = await log.commit(async (next) => {
-      const sent = await lacking(next, runs)
+      const sent = await lacking(state, next, runs)
       for (const run of sent) {
-        const isImported = (state.summaryOf(run.id)?.origin ?? 'imported') === 'imported'
-        const record: RemoteRun = { packs: packsOf(run), uses: run.uses.map(({ hash }) => hash), isImported }
+        const record: RemoteRun = {
+          packs: packsOf(run),
+          uses: run.uses.map(({ hash }) => hash),
+          isImported: isImported(state, run.id),
+          tested: run.kind === 'run' ? run.input.hash : null,
+        }
         await next.set(KEYS.run + run.id, record)
-        await next.set(scopeKey(seriesOf(run), run), run.id)
+        for (const key of listingsOf(run)) await next.set(key, run.id)
         await next.set(NEWEST_KEY, run.id)
       }
       const has = async (key: string) => (await next.get(v.unknown(), key)) !== undefined
       for (const { key, run, blocks } of signatures)
         if ((await has(KEYS.run + run)) && !(await has(key))) await next.set(key, blocks)
       for (const notice of await unknownTo(next, told)) await next.set(KEYS.purge + notice.object, notice)
+      for (const notice of absent)
+        if (!(await has(KEYS.absent + notice.object))) await next.set(KEYS.absent + notice.object, notice)
       const refs: SharedRef[] = []
       for (const ref of await compareRefs(session, state, next, 'moved')) {
-        if (ref.local && !(await has(KEYS.run + ref.local))) continue
+        // A judgement outlives the run that made it, so a revocation goes even without its run.
+        if (ref.local && !ref.name.startsWith('revoked/') && !(await has(KEYS.run + ref.local))) continue
         const isOurs = ref.standing === 'ahead' || (ref.standing === 'conflict' && options.replace)
         if (isOurs) await next.set(KEYS.ref + ref.name, ref.local)
         refs.push(isOurs ? { ...ref, standing: 'ahead' } : ref)
@@ -151,26 +162,31 @@ function addedSince({ project, progress, id }: Session, state: State) {
     }
   }
   return {
-    runs: [...runs].filter((run) => (state.summaryOf(run)?.origin ?? 'imported') !== 'imported'),
+    runs: [...runs].filter((run) => !isImported(state, run)),
     signed,
     purged,
   }
 }
 
 /** An attestation is two small objects, so it travels in the catalogue itself. */
-function signaturesOf(state: State, runs: Hash[]) {
+function signaturesOf(state: State, runs: Hash[], scan: CredentialScan) {
   return [...new Set(runs)].flatMap((run) =>
-    Array.from(state.refs.entries(`:attestations/${run}/`), ([stored, link]) => ({
+    outgoingSignatures(state, run, scan).map((attestation) => ({
       run,
-      key: KEYS.attestation + shownRef(stored).slice('attestations/'.length),
-      blocks: Array.from(state.objects.walk([link]), (each) => state.objects.read(each)),
+      key: KEYS.attestation + shownRef(attestationRef(attestation)).slice('attestations/'.length),
+      blocks: Array.from(state.objects.walk([attestation.link]), (each) => state.objects.read(each)),
     })),
   )
 }
 
-async function lacking(catalogue: Catalogue, runs: Run[]): Promise<Run[]> {
-  const records = await inParallel(runs, ({ id }) => catalogue.get(v.unknown(), KEYS.run + id))
-  return runs.filter((_, index) => records[index] === undefined)
+/** The runs that the remote does not have, or has only as imported while this store trusts them. */
+async function lacking(state: State, catalogue: Catalogue, runs: Run[]): Promise<Run[]> {
+  const records = await inParallel(runs, ({ id }) => catalogue.get(RemoteRunSchema, KEYS.run + id))
+  return runs.filter(({ id }, index) => !records[index] || (records[index].isImported && !isImported(state, id)))
+}
+
+function isImported(state: State, run: Hash): boolean {
+  return (state.summaryOf(run)?.origin ?? 'imported') === 'imported'
 }
 
 async function remotePurges(catalogue: Catalogue): Promise<Hash[]> {

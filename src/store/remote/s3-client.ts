@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { AwsV4Signer } from 'aws4fetch'
 import { SaxesParser } from 'saxes'
@@ -37,8 +38,13 @@ export class S3Client {
   readonly base: string
   readonly #signing: { accessKeyId: string; secretAccessKey: string; sessionToken: string | undefined; region: string }
 
-  constructor(bucket: string, env: Environment, endpoint = env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL) {
-    const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = env
+  constructor(
+    bucket: string,
+    env: Environment,
+    endpoint = env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || undefined,
+  ) {
+    // A value pasted into a CI setting often ends in a line break.
+    const [accessKeyId, secretAccessKey] = [env.AWS_ACCESS_KEY_ID?.trim(), env.AWS_SECRET_ACCESS_KEY?.trim()]
     if (!accessKeyId || !secretAccessKey) {
       throw new TeaError('NO_CREDENTIALS', 'AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY are not both set.', {
         hint: 'Set them, and AWS_SESSION_TOKEN if they are temporary. Profiles and instance roles are not read.',
@@ -46,7 +52,7 @@ export class S3Client {
       })
     }
     const region = env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1'
-    this.#signing = { accessKeyId, secretAccessKey, sessionToken: env.AWS_SESSION_TOKEN || undefined, region }
+    this.#signing = { accessKeyId, secretAccessKey, sessionToken: env.AWS_SESSION_TOKEN?.trim() || undefined, region }
     this.base = bucketUrl(bucket, region, endpoint)
   }
 
@@ -64,7 +70,9 @@ export class S3Client {
     const search = Object.entries(query).map(([name, value]) => `${name}=${encode(value)}`)
     const url = `${this.base}${key.split('/').map(encode).join('/')}${search.length > 0 ? '?' : ''}${search.join('&')}`
     // With the body's hash in the signature, the service refuses bytes that were changed on the way.
-    const headers = { ...request.headers, 'x-amz-content-sha256': sha256(body ?? '') }
+    const headers: Record<string, string> = { ...request.headers, 'x-amz-content-sha256': sha256(body ?? '') }
+    // A bucket with Object Lock takes no upload without this.
+    if (body && method === 'PUT') headers['content-md5'] = createHash('md5').update(body).digest('base64')
     const signed = await new AwsV4Signer({ ...this.#signing, service: 's3', method, url, headers }).sign()
     this.traffic.requests++
     this.traffic.sentBytes += body?.length ?? 0
@@ -79,6 +87,7 @@ export class S3Client {
       this.traffic.receivedBytes += bytes.length
       // Completing a large upload can answer 200 and then fail in the body.
       const fields = !response.ok || method === 'POST' ? readXml(bytes) : undefined
+      if (response.ok && fields?.size === 0) throw new TypeError('its answer was cut short')
       const code =
         fields?.get('Error/Code')?.[0] ??
         (response.ok ? undefined : response.status === 412 ? 'PreconditionFailed' : `HTTP ${response.status}`)
@@ -131,7 +140,8 @@ export function readXml(bytes: Buffer): Map<string, string[]> {
 }
 
 function bucketUrl(bucket: string, region: string, endpoint: string | undefined): string {
-  if (endpoint) {
+  // An empty --endpoint, as from a variable that is not set, must not send the evidence to AWS instead.
+  if (endpoint !== undefined) {
     const url = URL.parse(endpoint)
     if (url && /^https?:$/.test(url.protocol) && !url.username)
       return `${url.origin}${url.pathname.replace(/\/$/, '')}/${bucket}/`
@@ -148,6 +158,9 @@ function bucketUrl(bucket: string, region: string, endpoint: string | undefined)
 
 function hintFor(status: number, code: string): string {
   if (code === 'NoSuchBucket') return 'Check the name, or create the bucket.'
+  if (code === 'RequestTimeTooSkewed') return "Correct this machine's clock."
+  if (/^(ExpiredToken|InvalidToken|TokenRefreshRequired)$/.test(code))
+    return 'Renew the temporary credentials in the AWS variables.'
   if (status === 501) return 'Use a service that supports conditional writes (If-None-Match).'
   if (status === 401 || status === 403)
     return 'Check the AWS variables, and that they allow GetObject, PutObject and ListBucket there.'

@@ -42,13 +42,12 @@ export async function compareRefs(
       locals.set(name, prefix === 'revoked/' ? name.slice(prefix.length) : hash)
     }
   }
-  const basePrefix = baseRef(session, '')
-  const bases = new Map(
-    Array.from(state.refs.entries(basePrefix), ([stored, link]) => [
-      stored.slice(basePrefix.length),
-      state.objects.readNode(BaseSchema, link),
-    ]),
-  )
+  const bases = new Map<string, v.InferOutput<typeof BaseSchema>>()
+  for (const prefix of SHARED) {
+    const basePrefix = baseRef(session, prefix)
+    for (const [stored, link] of state.refs.entries(basePrefix))
+      bases.set(prefix + stored.slice(basePrefix.length), state.objects.readNode(BaseSchema, link))
+  }
   const remotes = which === 'all' ? await catalogue.last(Side, KEYS.ref) : []
   const names = new Set([...locals.keys(), ...bases.keys(), ...remotes.map(([name]) => name)])
 
@@ -74,18 +73,24 @@ export function noteBase(
   state.refs.set(baseRef(session, name), putNode(transaction, { local, remote }))
 }
 
-/** Follows the remote's tag or revocation, if its run is here. A publication is never followed: it would write files. */
+/**
+ * Follows the remote's tag if its run is here, and its revocation in any case, since other runs may carry the revoked
+ * judgements. A publication is never followed: it would write files.
+ */
 export function follow(session: Session, transaction: Transaction, state: State, ref: SharedRef): void {
   const { name, remote } = ref
   const stored = storedRef(session.project.scopes, name)
   const isPublication = name.startsWith('published/')
   if (!isPublication) {
     if (remote === null) state.refs.delete(stored)
-    else if (!state.summaryOf(remote)) return
-    else
-      state.refs.set(stored, name.startsWith('tags/') ? runLink(remote) : putNode(transaction, { type: 'revocation' }))
+    else if (name.startsWith('revoked/')) state.refs.set(stored, putNode(transaction, { type: 'revocation' }))
+    else if (state.summaryOf(remote)) state.refs.set(stored, runLink(remote))
+    else return
   }
   noteBase(session, transaction, state, { name, local: isPublication ? ref.local : remote, remote })
 }
 
-const baseRef = (session: Session, name: string) => storedRef(session.project.scopes, `synced/${session.id}/${name}`)
+/** A base belongs to whoever owns its ref: a worktree for a publication, and otherwise the store. */
+function baseRef({ project, id }: Session, name: string): string {
+  return storedRef(project.scopes, `${name.startsWith('published/') ? 'synced' : 'remotes'}/${id}/${name}`)
+}

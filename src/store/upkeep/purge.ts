@@ -15,7 +15,7 @@ import { hashFile, looseFiles, removeDurably } from './loose-files.ts'
 import { findPlaces, keptVersions, type Place, readable } from './places.ts'
 import { findProjectCopies } from './project-copies.ts'
 import { asideFolder } from './set-aside.ts'
-import { putTombstone, type Tombstone } from './tombstones.ts'
+import { isBarred, putTombstone, type Tombstone } from './tombstones.ts'
 
 export interface PurgePlan {
   objects: { object: Hash; sizeBytes: number | null; isPurged: boolean; places: Place[] }[]
@@ -45,7 +45,7 @@ export async function planPurge(project: Project, hashes: Hash[], withheld: stri
   const objects = [...targets].map((object) => ({
     object,
     sizeBytes: state.objects.sizeOf(object) ?? null,
-    isPurged: state.objects.isPurged(object),
+    isPurged: isBarred(state, object),
     places: byObject.get(object) ?? [],
   }))
   const { paths } = await findProjectCopies(
@@ -76,7 +76,7 @@ export async function applyPurge(
   }
   const state = store.refresh()
   assertNotPending(state, targets, plan.withheld)
-  const isRecorded = [...targets].every((hash) => state.objects.isPurged(hash))
+  const isRecorded = [...targets].every((hash) => isBarred(state, hash))
   if (!isRecorded || store.packs().some((pack) => mayHold(pack, targets))) await rewritePacks(store, targets, tombstone)
   if (!store.exists) return { removed: [], unreached: [] }
 
@@ -109,7 +109,7 @@ async function rewritePacks(store: Store, targets: Set<Hash>, record: Omit<Tombs
         for (const hash of others) copied.add(hash)
       }
       for (const object of targets) {
-        if (!state.objects.isPurged(object)) putTombstone(transaction, state, { ...record, object })
+        if (!isBarred(state, object)) putTombstone(transaction, state, { ...record, object })
       }
       draft.subject = [...targets].map(shortId).join(' ')
       draft.packs = draft.packs.filter((name) => !holding.some((pack) => pack.name === name))

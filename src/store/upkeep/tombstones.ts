@@ -10,6 +10,8 @@ export const TombstoneSchema = v.strictObject({
   who: v.string(),
   time: v.string(),
   reason: v.string(),
+  /** Set if it only says why a bundle lacked the bytes. It keeps nothing out, and goes once they are stored. */
+  isHearsay: v.optional(v.literal(true)),
 })
 
 /** Who destroyed an object's bytes, when and why. */
@@ -18,8 +20,14 @@ export type Tombstone = Omit<v.InferOutput<typeof TombstoneSchema>, 'type'>
 export function readTombstone(state: State, object: Hash): Tombstone | undefined {
   const link = state.tombstones.get(object)
   if (!link) return undefined
-  const { who, time, reason } = state.objects.readNode(TombstoneSchema, link)
-  return { object, who, time, reason }
+  const { who, time, reason, isHearsay } = state.objects.readNode(TombstoneSchema, link)
+  return { object, who, time, reason, ...(isHearsay && { isHearsay }) }
+}
+
+/** Whether these bytes may never be stored again. A tombstone that cannot be read counts as binding. */
+export function isBarred(state: State, object: Hash): boolean {
+  const link = state.tombstones.get(object)
+  return link !== undefined && !(state.objects.state(link) === 'intact' && readTombstone(state, object)?.isHearsay)
 }
 
 /** Newest first. */
@@ -30,6 +38,7 @@ export function listTombstones(state: State): Tombstone[] {
 
 /** Only records it. For bytes that the store may hold, use `applyPurge`. */
 export function putTombstone(writer: Pick<ObjectWriter, 'put'>, state: State, tombstone: Tombstone): void {
-  const { object, who, time, reason } = tombstone
-  state.tombstones.set(object, putNode(writer, { type: 'tombstone', object, who, time, reason }))
+  const { object, who, time, reason, isHearsay } = tombstone
+  const node = { type: 'tombstone', object, who, time, reason, ...(isHearsay && { isHearsay }) }
+  state.tombstones.set(object, putNode(writer, node))
 }

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict'
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process'
+import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { parse } from 'yaml'
 import { endingOf, recordRun } from '../../../src/run/record.ts'
 import { putNode } from '../../../src/store/objects.ts'
 import { inParallel, openBackend } from '../../../src/store/remote/backend.ts'
@@ -14,7 +15,8 @@ import { transact } from '../../../src/store/transaction.ts'
 import { putFiles, readTreeFile } from '../../../src/store/tree.ts'
 import { snapshot } from '../../../src/workflows/snapshot.ts'
 import { assertClean } from '../../support/clean.ts'
-import { executable, open, tea, teaJson, tempFolder, writeFiles } from '../../support/project.ts'
+import { agreeingAgent, loansProject } from '../../support/loans.ts'
+import { executable, open, repositoryRoot, tea, teaJson, tempFolder, writeFiles } from '../../support/project.ts'
 import { startProxy, startSeaweed } from './seaweed.ts'
 
 const env = await startSeaweed()
@@ -130,16 +132,18 @@ test('a large pack goes up in parts, through throttling and lost replies', async
   const large = randomBytes(40 << 20)
   const author = await newProject({ large })
   const { run } = await snapshot(author)
-  const seen = new Map()
-  const endpoint = await startProxy(env.AWS_ENDPOINT_URL, ({ method, url }) => {
+  const [seen, unsummed] = [new Map(), []]
+  const endpoint = await startProxy(env.AWS_ENDPOINT_URL, ({ method, url, headers }) => {
+    if (method === 'PUT' && !headers['content-md5']) unsummed.push(url)
     const key = `${method} ${url}`
     seen.set(key, (seen.get(key) ?? 0) + 1)
     if (seen.get(key) === 1) return 'throttle'
-    return seen.get(key) === 2 && method !== 'POST' ? 'lose-reply' : undefined
+    return seen.get(key) > 2 ? undefined : method === 'POST' ? 'lose-body' : 'lose-reply'
   })
   const remote = remoteAt('large', { endpoint })
   assert.deepEqual((await push(author, remote)).runs, [run.id])
   assert.equal([...seen.keys()].filter((key) => key.includes('partNumber=')).length, 3)
+  assert.deepEqual(unsummed, [])
   const reader = await newProject()
   await pull(reader, remote)
   assert.ok(readTreeFile(reader.store.objects, run.input, 'large').equals(large))
@@ -166,6 +170,43 @@ test('refuses a service that ignores conditional writes, and says when the keys 
   })
   assert.match(diagnostics[0].message, /SignatureDoesNotMatch/)
 })
+
+const recipe = (name) => parse(fs.readFileSync(join(repositoryRoot, 'examples/ci', name), 'utf8'))
+const RECIPES = {
+  // GitHub runs each step in a shell of its own, and after a failure only those with a condition.
+  github: recipe('github-actions.yml')
+    .jobs.gate.steps.flatMap((step) =>
+      step.run ? `${step.if ? '' : '[ -n "$broke" ] || '}(${step.run}) || broke=1` : [],
+    )
+    .concat('test -z "$broke"'),
+  gitlab: recipe('gitlab-ci.yml').gate.script,
+}
+
+for (const [name, steps] of Object.entries(RECIPES)) {
+  test(`the ${name} recipe carries judgements from machine to machine, and keeps the evidence of a failure`, () => {
+    const { url } = remoteAt(`recipe-${name}`)
+    const author = loansProject()
+    assert.equal(tea(author, ['trace', ...agreeingAgent()]).status, 0)
+    teaJson(author, ['push', url], 0, { env })
+    const script = steps
+      .join('\n')
+      .replace('npm ci', 'true')
+      .replaceAll('npx --no-install tea', `node '${executable()}'`)
+    const job = (changes) => {
+      const root = loansProject()
+      writeFiles(root, changes)
+      const variables = { ...env, REMOTE: url, GITHUB_STEP_SUMMARY: join(tempFolder(), 'summary') }
+      const { status } = spawnSync('bash', ['-ec', script], { cwd: root, env: variables })
+      const [{ outcome, trace }] = teaJson(root, ['audit', 'evidence.car']).data.runs
+      return [status, outcome, trace.criteria[0].basis, trace.criteria[0].execution]
+    }
+    const passing = [0, 'PASS', 'judged', 'passed']
+    assert.deepEqual([job({}), job({ 'notes.md': 'Unrelated.' })], [passing, passing])
+    const source = fs.readFileSync(join(author, 'src/library.js'), 'utf8')
+    assert.deepEqual(job({ 'src/library.js': source.replace('21', '22') }), [1, 'FAIL', 'judged', 'failed'])
+    assert.deepEqual(job({}), passing)
+  })
+}
 
 test('OpenSSL verifies our signature, and we sign with its key', () => {
   const root = tempFolder({ 'project/a': '' })
