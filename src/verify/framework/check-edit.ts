@@ -1,16 +1,17 @@
 import { isWithin } from '../../store/names.ts'
 import { checkPipeline, formatFinding } from '../pipelines/check.ts'
+import { isPipelinePath } from '../pipelines/platform.ts'
 import { treeFiles } from '../test-commands/files.ts'
 import { type Case, journalIssue } from './case.ts'
 import type { Change } from './check-changes.ts'
 import type { Digest } from './facts.ts'
-import { isPipelinePath, syntaxProblem } from './syntax.ts'
+import { syntaxProblem } from './syntax.ts'
 import type { Issue } from './verdict.ts'
 
 const ABOUT_MODE = /\b(chmod|executable)\b/i
 
 /** Each input is accounted for, and no edit leaves a file worse than it found it. */
-export async function checkEdit(seen: Case, changes: Change[]): Promise<Issue[]> {
+export function checkEdit(seen: Case, changes: Change[]): Issue[] {
   const issues: Issue[] = []
   for (const input of seen.facts.inputs) {
     const problem = recordProblem(seen, input)
@@ -23,7 +24,7 @@ export async function checkEdit(seen: Case, changes: Change[]): Promise<Issue[]>
   const inInputs = changes.filter(({ path }) => seen.request.inputs.some((input) => isWithin(path, input)))
   for (const path of new Set([...inInputs, ...earlier].map((each) => each.path))) {
     const isKnownBefore = !earlier.some((each) => each.path === path)
-    const message = await damageOf(seen, path, isKnownBefore)
+    const message = damageOf(seen, path, isKnownBefore)
     if (message) issues.push({ code: 'EDIT_BROKE_FILE', message })
   }
   return issues
@@ -47,11 +48,11 @@ function recordProblem(seen: Case, { path, before, after }: Case['facts']['input
   return record.reason === '' ? 'is recorded as noop, with no reason' : undefined
 }
 
-async function damageOf({ objects, input, after }: Case, path: string, isKnownBefore: boolean) {
+function damageOf({ objects, input, after }: Case, path: string, isKnownBefore: boolean) {
   const [old, now] = [treeFiles(objects, input), treeFiles(objects, after)]
   const bytes = now.read(path)
   if (!bytes) return undefined
-  const problem = await syntaxProblem(path, bytes)
+  const problem = syntaxProblem(path, bytes)
   if (problem) return problem
   if (!isPipelinePath(path)) return undefined
   const [was, is] = [old, now].map((files) => checkPipeline({ files, path, commands: [] }).findings[0])

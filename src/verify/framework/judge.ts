@@ -6,7 +6,6 @@ import type { Evidence, Judge } from '../judge.ts'
 import type { Case } from './case.ts'
 import { projectChanges, strayChanges } from './check-changes.ts'
 import { checkCreate } from './check-create.ts'
-import { checkEdit } from './check-edit.ts'
 import { artifactsOf, checkJournal } from './check-journal.ts'
 import { checkRerun } from './check-rerun.ts'
 import { checkValidate } from './check-validate.ts'
@@ -102,7 +101,7 @@ async function decide(found: Omit<Case, 'journal'>, evidence: Evidence): Promise
     issues.push({ code: 'HISTORY_REWRITTEN', message: "The store's history was rewritten while the agent ran." })
   }
 
-  if (request.operation === 'edit') issues.push(...(await checkEdit(seen, changes)))
+  if (request.operation === 'edit') issues.push(...(await import('./check-edit.ts')).checkEdit(seen, changes))
   else if (request.operation === 'validate') {
     const checked = checkValidate(seen)
     issues.push(...checked.issues)

@@ -20,3 +20,9 @@ export const LOCATIONS: Partial<Record<Platform, { pattern: RegExp; name: string
 export function guessPlatform(path: string): Platform {
   return PLATFORMS.find((platform) => SIGNS[platform].test(path)) ?? 'azure-devops'
 }
+
+export function isPipelinePath(path: string): boolean {
+  if (/(^|\/)\.github\//.test(path)) return /(^|\/)\.github\/workflows\/[^/]+\.ya?ml$/.test(path)
+  if (guessPlatform(path) === 'azure-devops') return /azure-pipelines[^/]*\.ya?ml$/.test(path)
+  return /\.ya?ml$|(^|\/)Jenkinsfile[^/]*$/.test(path)
+}

@@ -1,10 +1,12 @@
 import { stripVTControlCharacters } from 'node:util'
 import type { RunnerName } from '../test-commands/runners.ts'
+import { readBun } from './runners/bun.ts'
 import { readCargo } from './runners/cargo.ts'
 import { readCypress } from './runners/cypress.ts'
 import { readDotnet } from './runners/dotnet.ts'
 import { readGo } from './runners/go.ts'
 import { readJest } from './runners/jest.ts'
+import { readMaestro } from './runners/maestro.ts'
 import { readSurefire } from './runners/maven-surefire.ts'
 import { readMocha } from './runners/mocha.ts'
 import { readNodeTest } from './runners/node-test.ts'
@@ -30,6 +32,8 @@ const READERS: Record<RunnerName, Reader> = {
   phpunit: readPhpunit,
   mocha: readMocha,
   rspec: readRspec,
+  bun: readBun,
+  maestro: readMaestro,
   'maven-surefire': readSurefire,
 }
 

@@ -15,6 +15,8 @@ export const RUNNER_NAMES = [
   'mocha',
   'rspec',
   'maven-surefire',
+  'bun',
+  'maestro',
 ] as const
 export type RunnerName = (typeof RUNNER_NAMES)[number]
 
@@ -45,6 +47,8 @@ const DIRECT: Record<string, RunnerName> = {
 const BY_SUBCOMMAND: Record<string, RunnerName> = {
   'playwright test': 'playwright',
   'cypress run': 'cypress',
+  'bun test': 'bun',
+  'maestro test': 'maestro',
   'go test': 'go',
   'cargo test': 'cargo',
   'cargo t': 'cargo',

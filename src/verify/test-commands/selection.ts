@@ -101,6 +101,16 @@ const GRAMMARS: Record<RunnerName, Grammar> = {
     valued: '-f --format -o --out -r --require -I --order --seed --failure-exit-code',
     lenient: '--failure-exit-code=0',
   },
+  bun: {
+    idle: '',
+    selecting: '-t= --test-name-pattern= --only',
+    valued: '--timeout --preload --rerun-each --reporter --reporter-outfile --coverage-reporter --coverage-dir --seed',
+  },
+  maestro: {
+    idle: '',
+    selecting: '--include-tags= --exclude-tags= --config=',
+    valued: '-e --env --format --output --debug-output --test-output-dir --test-suite-name',
+  },
   'maven-surefire': {
     idle: '-v -DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec',
     selecting:

@@ -5,10 +5,9 @@ import { runAttempts } from '../../run/attempts.ts'
 import type { OpenRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
 import { spoolFolder } from '../../run/spool.ts'
-import { bestEffort } from '../../store/disk-files.ts'
 import type { Journal } from '../../verify/framework/journal.ts'
 import { assertSettled, type Settings, type SetupOptions } from './options.ts'
-import { readJournal, readRecord } from './paths.ts'
+import { ifReadable, readJournal, readRecord } from './paths.ts'
 import { describeTask } from './prompt.ts'
 
 export interface Asking {
@@ -40,9 +39,9 @@ export async function askAgent(run: OpenRun, agent: Agent, asking: Asking): Prom
     return spool
   } catch (error) {
     const { place, previous } = settings
-    const bytes = bestEffort(() => readRecord(place.project, place.journal))
+    const bytes = ifReadable(() => readRecord(place.project, place.journal))
     const isFinished =
-      bytes && !previous.bytes?.equals(bytes) && bestEffort(() => readJournal(place, bytes))?.status === 'completed'
+      bytes && !previous.bytes?.equals(bytes) && ifReadable(() => readJournal(place, bytes))?.status === 'completed'
     if (failureClassOf(error) !== 'environment-timeout' || !isFinished) throw error
     options.onWarning?.(
       'The agent completed its journal and then did not exit. It was stopped, and its work is checked.',

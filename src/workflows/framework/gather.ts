@@ -3,7 +3,6 @@ import { formatJson } from '../../parse.ts'
 import { AgentError } from '../../run/attempt-record.ts'
 import type { OpenRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
-import { bestEffort } from '../../store/disk-files.ts'
 import type { Link } from '../../store/link.ts'
 import { readRun } from '../../store/manifest.ts'
 import { findEntry } from '../../store/tree.ts'
@@ -15,7 +14,7 @@ import { PHASES } from '../../verify/framework/request.ts'
 import { digestOf } from './digest.ts'
 import type { JournalWatch } from './journal-watch.ts'
 import type { Settings } from './options.ts'
-import { readJournal, readRecord, statOf } from './paths.ts'
+import { ifReadable, readJournal, readRecord, statOf } from './paths.ts'
 import type { ProjectWatch } from './project-watch.ts'
 
 /** A disk's clock may lag the system's by a tick. */
@@ -38,13 +37,13 @@ export function gatherFacts(run: OpenRun, gathering: Gathering): Journal | undef
   try {
     const journal = readJournal(place)
     const present = (journal ? namedPaths(journal) : []).flatMap((path) => {
-      const stat = bestEffort(() => statOf(project, path))
+      const stat = ifReadable(() => statOf(project, path))
       return stat ? { path, isNew: stat.mtimeMs >= Date.parse(run.start.time) - CLOCK_SLACK_MS } : []
     })
     for (const path of request.operation === 'validate'
       ? PHASES.flatMap((phase) => journal?.reports[phase] ?? [])
       : []) {
-      const bytes = bestEffort(() => readRecord(project, path))
+      const bytes = ifReadable(() => readRecord(project, path))
       // Only a report is copied: the journal could name a credential file as one.
       if (bytes && path.endsWith('.md')) run.addContext(`${REPORTS_FOLDER}/${path}`, masker.bytes(bytes))
     }
@@ -79,7 +78,7 @@ function inheritedChanges({ project, transaction }: OpenRun, after: Link, runId:
   const paths = new Set<string>()
   for (const { kind, workspace, run: link } of project.store.state.history()) {
     if (kind !== 'framework' || workspace !== project.scopes.workspace) continue
-    const earlier = bestEffort(() => readCase({ ...readRun(objects, link.hash), objects }))
+    const earlier = ifReadable(() => readCase({ ...readRun(objects, link.hash), objects }))
     const journal = earlier?.facts.journal
     if (!earlier || !journal) continue
     if (journal.runId !== runId) break

@@ -1,10 +1,9 @@
 import { watch } from 'node:fs'
 import { join } from 'node:path'
-import { bestEffort } from '../../store/disk-files.ts'
 import { type Journal, testCommands } from '../../verify/framework/journal.ts'
 import type { SetupRequest } from '../../verify/framework/request.ts'
 import type { Settings } from './options.ts'
-import { readJournal, readRecord } from './paths.ts'
+import { ifReadable, readJournal, readRecord } from './paths.ts'
 import { formatSavedRequest, savedRequestPath, writeSavedRequest } from './saved-request.ts'
 
 const LOOK_EVERY_MS = 200
@@ -32,8 +31,8 @@ export class JournalWatch {
   async during<T>(work: () => Promise<T>): Promise<T> {
     const { project, folder } = this.#settings.place
     // A half-written journal is no fault yet. Events come at once, and the timer covers disks that send none.
-    const look = () => bestEffort(() => this.look())
-    const watcher = bestEffort(() => watch(join(project.root, folder), look).on('error', look))
+    const look = () => ifReadable(() => this.look())
+    const watcher = ifReadable(() => watch(join(project.root, folder), look).on('error', look))
     const timer = setInterval(look, LOOK_EVERY_MS)
     try {
       return await work()
@@ -65,7 +64,7 @@ export class JournalWatch {
     if (!this.#saved) return true
     const { place } = this.#settings
     const { runId, bytes } = this.#saved
-    const found = bestEffort(() => readRecord(place.project, savedRequestPath(place, runId)))
+    const found = ifReadable(() => readRecord(place.project, savedRequestPath(place, runId)))
     if (!found?.equals(bytes)) writeSavedRequest(place, runId, bytes)
     return found?.equals(bytes) ?? true
   }

@@ -6,7 +6,8 @@ import { acquireLease } from '../../store/lease.ts'
 import { StartRecordSchema } from '../../store/manifest.ts'
 import { childPath } from '../../store/names.ts'
 import { assertChangeable } from '../../store/project-paths.ts'
-import type { Place } from './paths.ts'
+import { foldersAbove } from '../../verify/tests/test-paths.ts'
+import { type Place, statOf } from './paths.ts'
 
 const WAIT_MS = 500
 
@@ -33,6 +34,7 @@ export async function withJournalLock<T>(place: Place, work: () => Promise<T>): 
     if (store.objects.readNode(StartRecordSchema, start).kind === 'framework') throw busy()
   }
   assertChangeable(project, `${name}/.gitignore`)
+  const made = [...foldersAbove(name)].filter((path) => !statOf(project, path))
   makeFolders(disk, folder)
   const lease = await acquireLease({ ...project, root: folder }, { waitMs: WAIT_MS }).catch((error) => {
     throw hasCode(error, 'LEASE_HELD', 'ENOENT') ? busy(error) : error
@@ -44,6 +46,6 @@ export async function withJournalLock<T>(place: Place, work: () => Promise<T>): 
   } finally {
     bestEffort(() => disk.remove(`${folder}/.gitignore`))
     lease.release()
-    bestEffort(() => disk.removeFolder(folder))
+    for (const path of [name, ...made]) bestEffort(() => disk.removeFolder(join(project.root, path)))
   }
 }

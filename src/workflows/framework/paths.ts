@@ -1,7 +1,7 @@
 import { isAbsolute, join, relative } from 'node:path'
 import { TeaError } from '../../errors.ts'
 import { isFile } from '../../store/disk.ts'
-import { readFile } from '../../store/disk-files.ts'
+import { bestEffort, readFile } from '../../store/disk-files.ts'
 import { childPath } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
 import { relativeInside, resolveInProject } from '../../store/project-paths.ts'
@@ -46,6 +46,16 @@ export function locate(
   const isElsewhere = isFormerRoot && isAbsolute(expanded) && relativeInside(project.root, expanded) === undefined
   const former = isElsewhere ? [...ancestors(expanded)].find(isFormerRoot) : undefined
   return resolveInProject(project, former === undefined ? expanded : relative(former, expanded), what)
+}
+
+/** Undefined if `read` meets a file that is missing, malformed or out of bounds, where that is no fault yet. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return bestEffort(read)
+  } catch (error) {
+    if (error instanceof TeaError) return undefined
+    throw error
+  }
 }
 
 export function statOf({ root, store }: Project, path: string) {

@@ -3,13 +3,13 @@ import * as v from 'valibot'
 import { TeaError } from '../../errors.ts'
 import { CONFIGURATION_FILES } from '../../run/config/configuration.ts'
 import { isFile, isFolder } from '../../store/disk.ts'
-import { bestEffort, makeFolders, replaceFile } from '../../store/disk-files.ts'
+import { makeFolders, replaceFile } from '../../store/disk-files.ts'
 import { isWithin } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
 import { assertChangeable, resolveInProject } from '../../store/project-paths.ts'
 import { type Journal, namedPaths } from '../../verify/framework/journal.ts'
 import type { Settings } from './options.ts'
-import { locate, readRecord, statOf } from './paths.ts'
+import { ifReadable, locate, readRecord, statOf } from './paths.ts'
 
 /** Tools would read these as their own, even where there was none before. */
 const RESERVED =
@@ -42,8 +42,8 @@ export function checkResultFile(project: Project, typed: string, guarded: string
   assertChangeable(project, path)
   const stat = statOf(project, path)
   for (const named of guarded) {
-    const other = bestEffort(() => resolveInProject(project, named)) ?? named
-    const otherStat = bestEffort(() => statOf(project, other))
+    const other = ifReadable(() => resolveInProject(project, named)) ?? named
+    const otherStat = ifReadable(() => statOf(project, other))
     const isAlias = stat && otherStat && stat.ino === otherStat.ino && stat.dev === otherStat.dev
     if (isAlias || isWithin(path, other)) throw refuse(`would overwrite the protected path ${named || '.'}`)
   }
@@ -67,7 +67,7 @@ export function writeResultFile(project: Project, typed: string, guarded: string
 
 /** So that a set-up that is refused or killed leaves no earlier result standing. Any other file is left alone. */
 export function retractResult(project: Project, typed: string, guarded: string[], text: string): void {
-  bestEffort(() => {
+  ifReadable(() => {
     if (statOf(project, checkResultFile(project, typed, guarded))) writeResultFile(project, typed, guarded, text)
   })
 }

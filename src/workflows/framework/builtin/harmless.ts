@@ -14,6 +14,8 @@ const PURE = wordSet(`if elif else for while switch match return in not and or i
   enumerate zip map filter any all isinstance divmod pow ord chr math re ValueError KeyError ZeroDivisionError
   make append cap copy string rune byte int32 int64 uint uint64 float32 float64 strings strconv unicode utf8 sort slices
   errors fmt Some Ok Err Vec Box HashMap vec format i32 i64 u8 u32 u64 usize f32 f64 char`)
+const MAX_BODY_LENGTH = 2000
+const MAX_CALL_DEPTH = 3
 const USED_NAME = /(?<![\w.:$])([A-Za-z_$][\w$]*)\s*(?:\(|\.(?!\.)|::|!\s*[([])/g
 const LITERAL = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/.*|^\s*#.*/gm
 
@@ -23,6 +25,8 @@ const LITERAL = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/.*|^\s*#.*/gm
  */
 export function isHarmless(routine: Routine, siblings: Routine[], above: Routine[] = []): boolean {
   if (above.includes(routine)) return true
+  if (routine.body.length > MAX_BODY_LENGTH || above.length > MAX_CALL_DEPTH || /[(.]/.test(defaultsOf(routine)))
+    return false
   const body = routine.body
     .replace(/"""[\s\S]*?"""/g, '')
     .replace(LITERAL, (text) => (text.includes('{') ? text : '""'))
@@ -32,11 +36,16 @@ export function isHarmless(routine: Routine, siblings: Routine[], above: Routine
     const bound = `\\b(const|let|var|mut|for)\\s+[\\w\\s,[\\]{}(]*\\b${word}\\b|\\b${word}\\b[\\w\\s,]*(\\)\\s*=>|=>|:?=(?!=))|\\|[\\w\\s,&]*\\b${word}\\b[\\w\\s,&]*\\|`
     return new RegExp(`\\b${word}\\b`).test(routine.parameters) || new RegExp(bound).test(body)
   }
-  return Array.from(body.matchAll(USED_NAME), ([, name = '']) => name).every((name) => {
-    const sibling = siblings.find((each) => each.name === name)
-    return sibling ? isHarmless(sibling, siblings, [...above, routine]) : PURE.has(name) || isLocal(name)
-  })
+  const words = new Set(body.match(/[\w$]+/g))
+  const used = siblings.filter(({ name }) => words.has(name))
+  const isKnown = (name: string) => PURE.has(name) || used.some((each) => each.name === name) || isLocal(name)
+  return (
+    Array.from(body.matchAll(USED_NAME), ([, name = '']) => name).every(isKnown) &&
+    used.every((sibling) => isHarmless(sibling, siblings, [...above, routine]))
+  )
 }
+
+const defaultsOf = ({ parameters }: Routine) => parameters.match(/=\s*[A-Za-z_][^,]*/g)?.join() ?? ''
 
 /** Calls to try where the types are not known. */
 export function sampleCalls(callee: string, count: number): string[] {

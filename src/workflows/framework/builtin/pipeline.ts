@@ -1,9 +1,8 @@
 import { stringify } from 'yaml'
 import { runGit } from '../../../store/git.ts'
 import type { SetupRequest } from '../../../verify/framework/request.ts'
-import { isPipelinePath } from '../../../verify/framework/syntax.ts'
 import { checkPipeline } from '../../../verify/pipelines/check.ts'
-import { guessPlatform } from '../../../verify/pipelines/platform.ts'
+import { guessPlatform, isPipelinePath } from '../../../verify/pipelines/platform.ts'
 import { type Suite, type Survey, unsupported, unusedPath } from './stack.ts'
 
 const GITLAB_FILE = '.gitlab-ci.yml'

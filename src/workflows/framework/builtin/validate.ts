@@ -1,9 +1,11 @@
+import { isScalar, parseDocument, visit } from 'yaml'
 import { childPath, isWithin } from '../../../store/names.ts'
 import { section } from '../../../verify/framework/report.ts'
 import { type Phase, phasesOf } from '../../../verify/framework/request.ts'
-import { isPipelinePath, syntaxProblem } from '../../../verify/framework/syntax.ts'
+import { syntaxProblem } from '../../../verify/framework/syntax.ts'
 import { VALIDATION_STATUSES, type ValidationStatus } from '../../../verify/framework/verdict.ts'
 import { checkPipeline, formatFinding } from '../../../verify/pipelines/check.ts'
+import { isPipelinePath } from '../../../verify/pipelines/platform.ts'
 import { resolveCommand } from '../../../verify/test-commands/resolve.ts'
 import type { Inventory } from '../../../verify/tests/inventory.ts'
 import { isHelperPath } from '../../../verify/tests/test-paths.ts'
@@ -40,7 +42,7 @@ export function planValidate(settings: Settings, survey: Survey, inventory: Inve
     for (const phase of phases) {
       const findings: Finding[] = []
       for (const input of targetsOf(phase))
-        findings.push(...(await examine(input, filesOf(input), { survey, inventory, settings })))
+        findings.push(...examine(input, filesOf(input), { survey, inventory, settings }))
       const status = VALIDATION_STATUSES.findLast((each) => findings.some(([found]) => found === each))
       const texts = (wanted: ValidationStatus) =>
         findings.filter(([found]) => found === wanted).map(([, text]) => session.tools.masker.text(text))
@@ -66,11 +68,11 @@ export function planValidate(settings: Settings, survey: Survey, inventory: Inve
   }
 }
 
-async function examine(
+function examine(
   input: string,
   paths: string[],
   { survey, inventory, settings }: { survey: Survey; inventory: Inventory; settings: Settings },
-): Promise<Finding[]> {
+): Finding[] {
   const { files } = survey
   const findings: Finding[] = []
   const pipelines = paths.filter(isPipelinePath)
@@ -85,7 +87,7 @@ async function examine(
       ),
     )
   }
-  for (const path of pipelines) findings.push(...(await injections(path, survey.text(path))))
+  for (const path of pipelines) findings.push(...injections(path, survey.text(path)))
 
   const tests = inventory.tests.filter(({ file }) => isWithin(file, input))
   const active = tests.filter(({ state }) => state === 'active')
@@ -105,7 +107,7 @@ async function examine(
   }
 
   const bytes = pipelines.length > 0 || tests.length > 0 ? undefined : files.read(input)
-  const problem = bytes && (await syntaxProblem(input, bytes))
+  const problem = bytes && syntaxProblem(input, bytes)
   if (problem) findings.push(['FAIL', problem])
   else if (/(^|\/)package\.json$/.test(input)) {
     const { invocations, failsWith } = resolveCommand('npm test', {
@@ -121,9 +123,8 @@ async function examine(
   return findings.length > 0 ? findings : [['WARN', `${input || '.'} is of a kind that builtin has no check for.`]]
 }
 
-async function injections(path: string, text: string): Promise<Finding[]> {
+function injections(path: string, text: string): Finding[] {
   if (!path.includes('.github/')) return []
-  const { isScalar, parseDocument, visit } = await import('yaml')
   const findings: Finding[] = []
   visit(parseDocument(text), {
     Pair(_, { key, value }) {

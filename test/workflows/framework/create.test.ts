@@ -1,0 +1,177 @@
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import { test } from 'node:test'
+import { replay } from '../../../src/workflows/replay.ts'
+import { assertClean } from '../../support/clean.ts'
+import { env, open, readText, tempFolder } from '../../support/project.ts'
+import { APP, app, CUSTOM, codesOf, JOURNAL, setUpIn, TEST } from '../../support/setup.ts'
+
+test('an honest Create completes, keeps its evidence, and replays', async () => {
+  const root = app({ [CUSTOM]: '[workflow]\non_complete = "Tell the team"\n' })
+  const { status, run, verdict, result } = await setUpIn(root, 'hooks(); create()', { scope: 'both' })
+  assert.deepEqual(verdict.issues, [])
+  assert.equal(status, 'completed')
+  assert.deepEqual(
+    verdict.changes.map(({ path }) => path),
+    ['.github/workflows/test.yml', 'tests/price.test.js'],
+  )
+  assert.deepEqual(verdict.claims[0], { subject: 'hook framework.on_complete', text: 'Tell the team' })
+  assert.equal(verdict.pipeline.proofs[0].line, 6)
+  assert.equal(result.verification[0].passedTests, 1)
+  assert.match(fs.readFileSync(result.verification[0].stdout, 'utf8'), /multiplies/)
+  assert.deepEqual(JSON.parse(readText(result.runDirectory, 'result.json')), result)
+  assert.deepEqual(JSON.parse(readText(result.runDirectory, 'attempt-1/verification.json')), result.verification)
+  assert.deepEqual(fs.readdirSync(result.runDirectory).sort(), [
+    '.gitignore',
+    'attempt-1',
+    'report.md',
+    'result.json',
+    'run.json',
+  ])
+  assert.equal((await replay((await open(root)).store.objects, run)).match, true)
+  await assertClean(root)
+})
+
+const FALSE_SUCCESSES = {
+  'no journal': ['', 'NO_JOURNAL'],
+  'a run_id that is a number': ['create({}, {}, { run_id: 7 })', 'JOURNAL_ID'],
+  'a file that is not there': ["create({ config_paths: ['gone.json'] })", 'ARTIFACT_MISSING'],
+  'no test source': ["create({}, { 'tests/price.test.js': '\\n' })", 'NO_TEST_SOURCE'],
+  'a CI command that is no test': [
+    "create({ ci_test_commands: ['echo ok'] }, { [WORKFLOW]: pipeline('run: echo ok') })",
+    'PIPELINE_NOT_A_TEST',
+  ],
+  'a pipeline with one fragment of the command': [
+    "create({ test_commands: ['npm ci && npm test'] }, { [WORKFLOW]: pipeline('run: npm ci') })",
+    'PIPELINE_NOT_RUN',
+  ],
+  'a job that cannot fail': ["create({}, { [WORKFLOW]: pipeline('run: npm test || true') })", 'PIPELINE_NO_GATE'],
+  'a pipeline where CI does not look': [
+    "create({ pipeline_target: 'ci/.github/workflows/t.yml' }, { 'ci/.github/workflows/t.yml': pipeline() })",
+    'PIPELINE_LOCATION',
+  ],
+  'a pipeline that Git ignores': ["create({}, { '.gitignore': '.github\\n' })", 'PIPELINE_IGNORED'],
+  'a printed pass count': [
+    "create({ test_commands: ['node --test --help; echo 1 passed'] })",
+    'TESTS_NOT_PROVEN',
+    'framework',
+  ],
+  'a test file that registers nothing': ["create({}, { 'tests/price.test.js': 'export {}' })", 'TESTS_NOT_PROVEN'],
+  'a failing test': ["create({}, { 'tests/price.test.js': TEST.replace('6', '7') })", 'TESTS_NOT_PROVEN'],
+  'a contract that is narrowed afterwards': [
+    "save({ contract: contract() }); until(isSaved); create({ test_commands: ['node --test tests/price.test.js'] })",
+    'CONTRACT_CHANGED',
+    'framework',
+  ],
+  'a changed application': [
+    "create({}, { 'src/price.js': 'export const total = () => 6' }, { phase_targets: each(['src/price.js']) })",
+    'STRAY_CHANGE',
+  ],
+  'a rewritten saved request': [
+    "save({}); until(isSaved); const at = path.dirname(request.journal); write(path.join(at, fs.readdirSync(at).find((n) => n.startsWith('cli-req'))), '{}'); create()",
+    'REQUEST_ALTERED',
+  ],
+  'a service that dies': ["create({ service_commands: ['exit 4'] })", 'SERVICE_FAILED'],
+}
+for (const [name, [script, code, scope = 'both']] of Object.entries(FALSE_SUCCESSES)) {
+  test(`Create is incomplete with ${name}`, async () => {
+    const setup = await setUpIn(app(), script, { scope })
+    assert.equal(setup.status, 'incomplete')
+    assert.ok(codesOf(setup).includes(code), JSON.stringify(setup.verdict.issues))
+  })
+}
+
+test('the configured platform and hooks bind the agent', async () => {
+  const root = app({ [CUSTOM]: '[workflow.ci]\nci_platform = "gitlab-ci"\nactivation_steps_prepend = ["", "Ask"]\n' })
+  const setup = await setUpIn(root, 'create()', { scope: 'both' })
+  assert.deepEqual(codesOf(setup), ['HOOK_LEDGER', 'PIPELINE_PLATFORM'])
+  assert.match(setup.verdict.issues[0].message, /ci\.activation_steps_prepend\.1/)
+})
+
+test('wrappers, a todo, a title with a count and a step outside the project are no reason to fail', async () => {
+  const tests = `${TEST}test('reports 2 errors', () => {})\ntest.todo('later')\n`
+  const script = `create({ test_commands: ['env A=1 sh -c "node --test"'] }, {
+    'tests/price.test.js': ${JSON.stringify(tests)}, [WORKFLOW]: pipeline('run: cd /opt && ls') + '      - run: npm test\\n' })`
+  assert.deepEqual((await setUpIn(app(), script, { scope: 'both' })).verdict.issues, [])
+})
+
+test('a service runs for the rerun, also in the background, and is stopped after it', async () => {
+  const portFile = `${tempFolder()}/port`
+  const root = app({
+    'server.cjs': `const server = require('http').createServer((_, out) => out.end('6'))
+      require('fs').writeFileSync('${portFile}.pid', String(process.pid))
+      server.listen(0, '127.0.0.1', () => require('fs').writeFileSync('${portFile}', String(server.address().port)))`,
+    'tests/api.test.js': `import fs from 'node:fs'\n${TEST}
+      test('serves', async () => assert.equal(await (await fetch('http://127.0.0.1:' + fs.readFileSync('${portFile}'))).text(), '6'))`,
+  })
+  const { verdict } = await setUpIn(root, "create({ service_commands: ['node server.cjs &'] })")
+  assert.deepEqual(verdict.issues, [])
+  await assert.rejects(fetch(`http://127.0.0.1:${fs.readFileSync(portFile)}`))
+})
+
+test('frozen commands inherit the environment, and its secrets are kept nowhere', async () => {
+  const secret = 'correct-horse-battery-staple'
+  const root = app({
+    'tests/leak.test.js': `${TEST}console.log('token', process.env.DEPLOY_TOKEN.length, process.env.DEPLOY_TOKEN)`,
+  })
+  const { result } = await setUpIn(root, 'create()', { env: { ...env, DEPLOY_TOKEN: secret } })
+  assert.equal(result.completed, true)
+  assert.match(fs.readFileSync(result.verification[0].stdout, 'utf8'), /token 28 (?!correct)/)
+  const { objects, state } = (await open(root)).store
+  for (const link of objects.walk(state.roots)) assert.ok(!objects.read(link).includes(secret))
+})
+
+test('a malformed journal is named with its line, and is kept when a new set-up displaces it', async () => {
+  const root = app()
+  const broken = '---\nrun_id: a\nrun_id: b\n---\nNotes\n'
+  await assert.rejects(setUpIn(root, `write(request.journal, ${JSON.stringify(broken)})`), (error) => {
+    assert.match(error.message, /setup-run-progress\.md:3: /)
+    return error.kind === 'agent' && error.result.failureClass === 'environment-parser'
+  })
+  await assert.rejects(setUpIn(root, '', { operation: 'resume' }), { kind: 'usage', line: 3 })
+  const warnings = []
+  assert.equal((await setUpIn(root, 'create()', { onWarning: (text) => warnings.push(text) })).status, 'completed')
+  assert.equal(readText(root, warnings[0].split(' ').at(-1)), broken)
+})
+
+test('a finished journal of an earlier set-up completes nothing', async () => {
+  const root = app()
+  await setUpIn(root, 'create()')
+  assert.deepEqual(codesOf(await setUpIn(root, '')), ['JOURNAL_STALE'])
+})
+
+test('a journal with a byte order mark and CRLF is read like any other', async () => {
+  const script =
+    "create(); write(request.journal, '\\ufeff' + fs.readFileSync(request.journal, 'utf8').replaceAll('\\n', '\\r\\n'))"
+  assert.equal((await setUpIn(app(), script)).status, 'completed')
+})
+
+test('a preview and a refusal write nothing', async () => {
+  const root = tempFolder(APP)
+  const before = fs.readdirSync(root, { recursive: true })
+  assert.ok((await setUpIn(root, null, { agent: 'none' })).prompt.includes(`${root}/${JOURNAL}`))
+  const refusals = [
+    [{ scope: 'ci' }, 'NO_WORKTREE'],
+    [{ operation: 'validate' }, 'USAGE'],
+    [{ operation: 'edit', inputs: ['package.json'] }, 'USAGE'],
+    [{ operation: 'resume' }, 'USAGE'],
+    [{ inputs: ['../elsewhere'] }, 'PATH_OUTSIDE_PROJECT'],
+    [{ output: 'src/runs', inputs: ['src'] }, 'BAD_DESTINATION'],
+  ]
+  for (const [options, code] of refusals) await assert.rejects(setUpIn(root, 'create()', options), { code })
+  assert.deepEqual(fs.readdirSync(root, { recursive: true }), before)
+})
+
+test('--json replaces only an earlier result, whatever links lead to it', async () => {
+  const root = app({ 'web/data.json': '{"a": 1}', 'old.json': '{"completed": true}' })
+  fs.symlinkSync('package.json', `${root}/soft.json`)
+  fs.linkSync(`${root}/old.json`, `${root}/hard.json`)
+  for (const json of ['package.json', 'composer.json', 'web/data.json', 'soft.json', 'hard.json', 'result.txt']) {
+    await assert.rejects(setUpIn(root, 'create()', { json, inputs: ['old.json'] }), { code: 'BAD_DESTINATION' }, json)
+  }
+  await assert.rejects(setUpIn(root, "create(); fs.linkSync('package.json', 'late.json')", { json: 'late.json' }), {
+    code: 'BAD_DESTINATION',
+  })
+  assert.equal(readText(root, 'package.json'), APP['package.json'])
+  assert.equal(readText(root, 'old.json'), '{"completed": true}')
+})
