@@ -4,7 +4,16 @@ import { TeaError } from '../../errors.ts'
 import { formatJson } from '../../parse.ts'
 import { declaredOutputs, declareOutputs } from '../../store/declared-outputs.ts'
 import { isFile, realDisk } from '../../store/disk.ts'
-import { makeFolders, readFile, readFileIfPresent, replaceFile, unless } from '../../store/disk-files.ts'
+import {
+  createFile,
+  makeFolders,
+  randomName,
+  readChunks,
+  readFile,
+  readFileIfPresent,
+  replaceFile,
+  unless,
+} from '../../store/disk-files.ts'
 import { isWithin } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
 import { assertChangeable, resolveInProject } from '../../store/project-paths.ts'
@@ -52,6 +61,12 @@ export async function claimResultFile(
     if (isCode(path) || PROJECT_FILE.test(basename(path)) || v.safeParse(InputSchema, held).success) {
       throw refuse("is one of the project's own files")
     }
+    // Nothing shows that it is an earlier result, and it may be the only copy.
+    if (stat)
+      createFile(disk, `${absolute}.before-${randomName().slice(0, 8)}`, readChunks(disk, absolute), {
+        exactPermissions: stat.mode & 0o7777,
+        sync: true,
+      })
   }
 
   const write = (text: string) => {
