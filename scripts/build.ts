@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { basename, join } from 'node:path'
 import { build, transform } from 'esbuild'
 import manifest from '../package.json' with { type: 'json' }
+import { linkDirectly } from './link-chunks.ts'
 
 const EXECUTABLES = { tea: [], 'tea-trace': ['trace'], 'tea-framework': ['framework'], tavo: ['tavo'] }
 /** These find native code, WebAssembly or a compiler beside their own files. */
@@ -38,8 +39,9 @@ const { outputFiles, metafile } = await build({
 // Node starts CommonJS in two thirds of the time, but esbuild only splits ES modules, so each chunk is converted.
 const files = new Map<string, string>()
 const convert = async ({ path, text }: { path: string; text: string }) => {
-  const { code } = await transform(text, {
+  const { code } = await transform(linkDirectly(text), {
     format: 'cjs',
+    logOverride: { 'assign-to-constant': 'error' },
     platform: 'node',
     define: { 'import.meta.url': '__meta.url' },
     banner: `'use strict';const __meta = { get url() { return require('node:url').pathToFileURL(__filename).href } };`,
