@@ -7,11 +7,14 @@ export default storeCommand({
     'It removes what forgotten runs and interrupted commands left, and compresses the rest harder. It never drops a run.',
     'Other commands may run meanwhile. It needs room for a second copy of what is kept.',
   ],
-  options: { 'dry-run': { help: 'Say what would go, and change nothing' } },
+  options: {
+    'dry-run': { help: 'Say what would go, and change nothing' },
+    full: { help: 'Regroup everything, also what an earlier gc compressed: slower, and smaller' },
+  },
   examples: ['gc', 'gc --dry-run'],
   async run({ flags, openProject, terminal }) {
     const { store } = await openProject()
-    const plan = planGc(store)
+    const plan = planGc(store, { isFull: flags.full })
     const data = { dryRun: flags['dry-run'], keptCount: plan.kept.length, dropped: plan.dropped }
     const [kept, dropped] = [plural(plan.kept.length, 'object'), plural(plan.dropped.count, 'unused object')]
     if (data.dryRun) {

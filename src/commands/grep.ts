@@ -11,7 +11,7 @@ import { dim, oneLine, plural, red } from './text.ts'
 export default storeCommand({
   usage: '<text> [rev...]',
   about: [
-    'It looks for the exact text, also as JSON escapes it, in every pack, the vault, caches and evidence folders.',
+    'It looks for the exact text, also as JSON escapes it and in UTF-16, in every pack, the vault, caches and evidence folders.',
     'It prints where the text is, never the text. With `-` for the text it reads it from stdin, which keeps a secret out of your shell history.',
   ],
   options: {},
@@ -35,11 +35,20 @@ export default storeCommand({
 })
 
 function describe({ matches, files }: GrepResult): string[] {
-  const lines = matches.flatMap(({ object, line, places }) => {
+  const lines = matches.flatMap(({ object, line, places, isName }) => {
     if (places.length === 0)
       return `${object} ${dim('(a name, a record, or a file that no run holds and `tea gc` removes)')}`
+    if (isName)
+      return places.map(
+        (place) => `${placeText(place)}  ${dim('(a name in this folder, which goes only with the run)')}`,
+      )
     return places.map((place) => `${placeText(place)}  ${dim(`line ${line}${place.run ? '' : `, object ${object}`}`)}`)
   })
-  const all = [...lines, ...files.map(({ path, line }) => `${oneLine(path)}  ${dim(`line ${line}`)}`)]
+  const all = [
+    ...lines,
+    ...files.map(
+      ({ path, line, object }) => `${oneLine(path)}  ${dim(`line ${line}${object ? `, object ${object}` : ''}`)}`,
+    ),
+  ]
   return all.length > 0 ? all : ['No stored file holds that text.']
 }

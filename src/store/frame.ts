@@ -26,6 +26,8 @@ export interface Frame {
   /** Its length in the pack. The next frame follows at once. */
   sizeBytes: number
   plainBytes: number
+  /** As it lies in the pack. */
+  bytes: Buffer
   objects(): ListedObject[]
   /** Undefined if the payload does not inflate to the stated length. */
   plain(): Buffer | undefined
@@ -109,6 +111,7 @@ export function decodeFrame(bytes: Buffer): Frame {
   return {
     sizeBytes: bytes.length,
     plainBytes,
+    bytes,
     objects: () => Array.from({ length: count }, (_, index) => listed(HEADER_BYTES + index * LISTED_BYTES)),
     plain,
     inflate: () =>

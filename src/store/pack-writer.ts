@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { bestEffort, randomName, writeAt } from './disk-files.ts'
-import { encodeFrame, type ListedObject, MAX_FRAME_OBJECTS, readFrame } from './frame.ts'
+import { encodeFrame, type Frame, type ListedObject, MAX_FRAME_OBJECTS, readFrame } from './frame.ts'
 import type { Host } from './host.ts'
 import type { Hash } from './link.ts'
 import { type Copy, type ObjectSource, PACK_HEADER } from './pack.ts'
@@ -9,6 +9,8 @@ import { encodeIndex, type Location } from './pack-index.ts'
 export interface Compression {
   quality: number
   frameBytes: number
+  /** A frame that holds this much ends with its object, so that it can be copied without its neighbours. */
+  enoughBytes?: number
 }
 
 const FAST: Compression = { quality: 1, frameBytes: 1 << 20 }
@@ -84,6 +86,18 @@ export class PackWriter implements ObjectSource {
     this.#list({ hash: hash(), frame, offset, sizeBytes })
   }
 
+  /** Adds frames of another pack as they are, by their position there. They must hold these objects and nothing else. */
+  async addFrames(frames: Iterable<[number, Frame]>, locations: Location[]): Promise<void> {
+    this.endFrame()
+    await Promise.all(this.#writes.splice(0))
+    const numbers = new Map<number, number>()
+    for (const [position, frame] of frames) {
+      numbers.set(position, this.#frames.push({ plain: undefined, position: this.#position }) - 1)
+      this.#write(frame.bytes)
+    }
+    for (const each of locations) this.#locations.set(each.hash, { ...each, frame: numbers.get(each.frame) ?? 0 })
+  }
+
   copies(hash: Hash): Copy[] {
     const location = this.#locations.get(hash)
     return location ? [{ sizeBytes: location.sizeBytes, chunks: () => this.#chunks(location) }] : []
@@ -139,7 +153,8 @@ export class PackWriter implements ObjectSource {
   #list(location: Location): void {
     this.#locations.set(location.hash, location)
     this.#listed.push({ hash: location.hash, sizeBytes: location.sizeBytes, end: this.#filled })
-    if (this.#filled === this.#open.length || this.#listed.length === MAX_FRAME_OBJECTS) this.#seal()
+    const enoughBytes = this.#compression.enoughBytes ?? this.#open.length
+    if (this.#filled >= enoughBytes || this.#listed.length === MAX_FRAME_OBJECTS) this.#seal()
   }
 
   #seal(): void {

@@ -131,6 +131,11 @@ export class Transaction implements ObjectWriter {
     if (!this.#writer.has(hash)) await this.#writer.addChunks(chunks, () => hash)
   }
 
+  /** Writes checked frames as they are; see `PackWriter.addFrames`. */
+  writeFrames(...frames: Parameters<PackWriter['addFrames']>): Promise<void> {
+    return this.#writer.addFrames(...frames)
+  }
+
   /** Finishes the pack so far. What is written next goes into another, with this compression. */
   async startPack(compression?: Compression): Promise<void> {
     await this.#finishPack()

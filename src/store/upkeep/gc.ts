@@ -10,11 +10,10 @@ import type { Store } from '../store.ts'
 import { type Transaction, transact } from '../transaction.ts'
 import { readTree } from '../tree.ts'
 import { checkLog } from './check-log.ts'
+import { copyDenseFrames, FILE_COMPRESSION } from './dense-frames.ts'
 import { findLeftovers } from './leftovers.ts'
 import { removeDurably, sizeOfFiles } from './loose-files.ts'
 
-/** Large frames, so that the versions of a file are compressed against each other. */
-export const FILE_COMPRESSION: Compression = { quality: 6, frameBytes: 8 << 20 }
 /** Small frames, because every command reads a few nodes. */
 const NODE_COMPRESSION: Compression = { quality: 6, frameBytes: 512 << 10 }
 const BATCH_BYTES = 48 << 20
@@ -33,6 +32,8 @@ export interface GcPlan {
   dropped: { count: number; sizeBytes: number }
   /** False if nothing has been committed since the last `gc`. */
   isNeeded: boolean
+  /** Whether to regroup even the frames that an earlier `gc` filled and that hold nothing unused. */
+  isFull: boolean
 }
 
 export interface GcResult {
@@ -41,7 +42,7 @@ export interface GcResult {
 }
 
 /** Walks every root. It throws if a node on the way cannot be read, since what lies below it would then be unknown. */
-export function planGc(store: Store): GcPlan {
+export function planGc(store: Store, { isFull = false } = {}): GcPlan {
   const state = store.refresh()
   const [fault] = checkLog(store.log).faults
   if (fault) throw stopped(`entry ${fault.number} of the operation log is ${fault.state}`)
@@ -59,7 +60,8 @@ export function planGc(store: Store): GcPlan {
     dropped.count++
     dropped.sizeBytes += sizeBytes
   }
-  return { kept, dropped, isNeeded: state.entry !== undefined && state.entry.operation.verb !== 'gc' }
+  const isNeeded = state.entry !== undefined && (isFull || state.entry.operation.verb !== 'gc')
+  return { kept, dropped, isNeeded, isFull }
 }
 
 /** Rewrites what is kept into new packs, commits them, and only then removes the old ones. Others may write meanwhile. */
@@ -76,7 +78,7 @@ export async function applyGc(store: Store, plan: GcPlan, onProgress?: (count: n
   if (plan.isNeeded) {
     await transact(store, async (transaction) => {
       sweep()
-      await repack(transaction, plan.kept, onProgress)
+      await repack(transaction, plan, onProgress)
     }).catch((error: unknown) => {
       throw explain(error)
     })
@@ -86,15 +88,20 @@ export async function applyGc(store: Store, plan: GcPlan, onProgress?: (count: n
   return { beforeBytes, afterBytes: sizeOfFiles(disk, store.path) }
 }
 
-async function repack(transaction: Transaction, kept: Kept[], onProgress?: (count: number) => void): Promise<void> {
+async function repack(transaction: Transaction, plan: GcPlan, onProgress?: (count: number) => void): Promise<void> {
   const { objects } = transaction
   const copied = { raw: new Set<Hash>(), node: new Set<Hash>() }
   for (const codec of ['raw', 'node'] as const) {
     await transaction.startPack(codec === 'raw' ? FILE_COMPRESSION : NODE_COMPRESSION)
     // Project files can be healed from the project and the rest cannot, so the two never share a frame.
     for (const isInput of [false, true]) {
-      const wanted = kept.filter(({ link, path }) => link.codec === codec && path.startsWith('input') === isInput)
-      for (const batch of inBatches(wanted)) {
+      const wanted = plan.kept.filter(({ link, path }) => link.codec === codec && path.startsWith('input') === isInput)
+      if (codec === 'raw' && !plan.isFull) {
+        const hashes = new Set(wanted.map(({ link }) => link.hash))
+        const isWanted = (held: Hash[]) => held.every((hash) => hashes.has(hash) && !objects.isPurged(hash))
+        for (const pack of transaction.store.packs()) await copyDenseFrames(transaction, pack, copied.raw, isWanted)
+      }
+      for (const batch of inBatches(wanted.filter(({ link }) => !copied[codec].has(link.hash)))) {
         await copyInOrder(transaction, objects, batch)
         for (const { link } of batch) copied[codec].add(link.hash)
         onProgress?.(copied.raw.size + copied.node.size)

@@ -9,7 +9,7 @@ import { maskSecretShapes } from '../secret-shapes.ts'
 import type { State } from '../state.ts'
 import type { Store } from '../store.ts'
 import { transact } from '../transaction.ts'
-import { FILE_COMPRESSION } from './gc.ts'
+import { copyDenseFrames, FILE_COMPRESSION } from './dense-frames.ts'
 import { findLeftovers } from './leftovers.ts'
 import { hashFile, looseFiles, removeDurably } from './loose-files.ts'
 import { findPlaces, keptVersions, type Place, readable } from './places.ts'
@@ -101,7 +101,9 @@ async function rewritePacks(store: Store, targets: Set<Hash>, record: Omit<Tombs
       for (const pack of holding) {
         const hashes = pack.index?.all()?.map(({ hash }) => hash)
         if (!hashes) throw damaged(pack)
-        const others = hashes.filter((hash) => !targets.has(hash) && !copied.has(hash) && !state.objects.isPurged(hash))
+        const stays = (hash: Hash) => !targets.has(hash) && !state.objects.isPurged(hash)
+        await copyDenseFrames(transaction, pack, copied, (held) => held.every(stays))
+        const others = hashes.filter((hash) => stays(hash) && !copied.has(hash))
         await new ObjectReader(() => [pack]).readMany(
           others.map((hash) => new Link('raw', hash)),
           ({ hash }, chunks) => transaction.write(hash, chunks),
