@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { bestEffort, readFile } from '../../store/disk-files.ts'
 import type { Project } from '../../store/project.ts'
@@ -5,6 +6,7 @@ import { AgentError } from '../attempt-record.ts'
 import { isTable, readLayer, type Table } from '../config/layers.ts'
 import { type Adapter, type Agent, countOf, hiddenVariables, isLoggedOut, modelArgs } from './adapter.ts'
 
+const UNSHARE = '/usr/bin/unshare'
 const NETWORK_SETTING = 'sandbox_workspace_write.network_access=true'
 
 export const codex: Adapter = {
@@ -49,10 +51,20 @@ export const codex: Adapter = {
     })
   },
 
-  sandboxArgv({ executable, sandbox, options }) {
+  sandboxArgv({ executable, sandbox, options, env }) {
     if (sandbox !== 'runs commands') return undefined
-    const settings = ['sandbox_mode="workspace-write"', ...(options.allowNetwork ? [NETWORK_SETTING] : [])]
-    return [executable, 'sandbox', ...settings.flatMap((each) => ['-c', each]), '--']
+    const confined = (...settings: string[]) => [
+      executable,
+      'sandbox',
+      ...['sandbox_mode="workspace-write"', ...settings].flatMap((each) => ['-c', each]),
+      '--',
+    ]
+    if (options.allowNetwork) return confined(NETWORK_SETTING)
+    // On Linux codex bars the network with a filter that also loses what a Node test prints, because that goes through a
+    // socket pair. An empty network namespace bars as much, and loses nothing.
+    const isolated = ['--map-current-user', '--net', ...confined(NETWORK_SETTING)]
+    const trial = spawnSync(UNSHARE, [...isolated, process.execPath, '--version'], { env, timeout: 15_000 })
+    return trial.status === 0 ? [UNSHARE, ...isolated] : confined()
   },
 
   launch(agent) {

@@ -1,7 +1,7 @@
 import type { Link } from '../../store/link.ts'
 import type { ObjectReader } from '../../store/objects.ts'
 import type { SetupFacts } from './facts.ts'
-import type { Journal } from './journal.ts'
+import { type Journal, testCommands } from './journal.ts'
 import type { Phase, SetupRequest } from './request.ts'
 import type { Issue } from './verdict.ts'
 
@@ -30,4 +30,9 @@ export function isSameSet(a: string[], b: string[]): boolean {
 export function listed(paths: string[]): string {
   const shown = paths.slice(0, 10).map((path) => path || '.')
   return paths.length > 10 ? `${shown.join(', ')} and ${paths.length - 10} more` : shown.join(', ') || 'nothing'
+}
+
+/** Whether the contract was first seen in a journal that was already finished. */
+export function isContractLate({ facts }: Case): boolean {
+  return !facts.resumed.some((journal) => testCommands(journal)) && facts.frozen?.status !== 'in-progress'
 }

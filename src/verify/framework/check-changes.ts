@@ -22,9 +22,11 @@ export function projectChanges(seen: Omit<Case, 'journal'>): Change[] {
   const { objects, input, after, request, facts } = seen
   const folders = recordFolders(request.testArtifacts)
   const reports = request.operation === 'validate' ? seen.phases.flatMap((phase) => facts.journal?.reports[phase]) : []
+  const reserved = seen.phases.flatMap((phase) => facts.resumed[0]?.reports[phase])
   const isRecord = ({ path, change }: Change) => {
     if (path === request.journal) return true
-    if (reports.includes(path) && (change === 'added' || request.resume) && !request.inputs.includes(path)) return true
+    if (reports.includes(path) && (change === 'added' || reserved.includes(path)) && !request.inputs.includes(path))
+      return true
     if (!folders.some((folder) => isWithin(path, folder))) return false
     // A new Create displaces the checkpoints of the one before it.
     const isCheckpoint = request.operation === 'create' && path.endsWith('-progress.md')

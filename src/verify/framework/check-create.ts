@@ -1,12 +1,17 @@
+import { posix } from 'node:path'
 import { findEntry, isFileEntry, walkTree } from '../../store/tree.ts'
 import { checkPipeline, formatFinding } from '../pipelines/check.ts'
 import { treeFiles } from '../test-commands/files.ts'
-import { type Case, journalIssue, listed } from './case.ts'
+import { resolveCommand } from '../test-commands/resolve.ts'
+import { extensionOf, isForeignPath } from '../tests/test-paths.ts'
+import { type Case, isContractLate, journalIssue, listed } from './case.ts'
 import { ciCommands, configPaths, testCommands, testFolders } from './journal.ts'
 import type { Issue, SetupVerdict } from './verdict.ts'
 
 const TEST_SOURCE =
   /\.([cm]?[jt]sx?|py|go|rs|rb|java|cs|kt|php|sh|feature|swift|cpp|c|ya?ml|dart|fsx?|vb|groovy|scala|exs?|clj[sc]?|lua|pl|robot)$/i
+
+const TEST_FILE = /[._](test|spec)\.\w+$|(^|\/)test_\w+\.py$/
 
 /** All that Create must show before its commands are rerun. */
 export function checkCreate(seen: Case): { issues: Issue[]; pipeline: SetupVerdict['pipeline'] } {
@@ -16,7 +21,7 @@ export function checkCreate(seen: Case): { issues: Issue[]; pipeline: SetupVerdi
     const message = "The contract's test_commands must list at least one command, and no blank one."
     issues.push(journalIssue(seen, 'contract', 'NO_TEST_COMMANDS', message))
   }
-  if (phases.includes('framework')) issues.push(...checkTestSource(seen))
+  if (phases.includes('framework')) issues.push(...checkTestSource(seen), ...checkNotNarrowed(seen))
   return { issues, pipeline: phases.includes('ci') ? checkCi(seen, issues) : null }
 }
 
@@ -34,6 +39,32 @@ function* checkTestSource({ objects, after, journal }: Case): Generator<Issue> {
   }
   const message = `There is no test source in ${listed(places)}. Empty files and files that Git ignores do not count.`
   yield { code: 'NO_TEST_SOURCE', message }
+}
+
+/** A contract that first appears when the work is done may not pick files out of the test folders that it names. */
+function* checkNotNarrowed(seen: Case): Generator<Issue> {
+  const { objects, after, journal } = seen
+  if (!isContractLate(seen)) return
+  const files = treeFiles(objects, after)
+  const picks = (testCommands(journal) ?? [])
+    .flatMap((command) => resolveCommand(command, { files }).invocations)
+    .filter(({ kind }) => kind === 'runner' || kind === 'opaque')
+    .map(({ argv, folder }) =>
+      argv.map((word) => posix.join(folder ?? '', word)).filter((path) => TEST_FILE.test(path)),
+    )
+  const picked = picks.flat()
+  if (picks.some((paths) => paths.length === 0) || !picked.every((path) => files.read(path))) return
+  const leftOut = testFolders(journal).flatMap((folder) => {
+    const entry = findEntry(objects, after, folder)
+    const paths = entry?.kind === 'directory' ? Array.from(walkTree(objects, entry.link, folder), ([path]) => path) : []
+    const isAlike = (path: string) => picked.some((each) => extensionOf(each) === extensionOf(path))
+    return paths.filter(
+      (path) => TEST_FILE.test(path) && isAlike(path) && !isForeignPath(path) && !picked.includes(path),
+    )
+  })
+  if (leftOut.length === 0) return
+  const message = `The contract first appeared when the work was done, and its commands leave out ${listed(leftOut)}.`
+  yield journalIssue(seen, 'contract', 'CONTRACT_NARROW', message)
 }
 
 function checkCi(seen: Case, issues: Issue[]): SetupVerdict['pipeline'] {

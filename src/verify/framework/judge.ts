@@ -3,7 +3,7 @@ import { formatJson, parseJson } from '../../parse.ts'
 import { malformed } from '../../store/node.ts'
 import { readTreeFile } from '../../store/tree.ts'
 import type { Evidence, Judge } from '../judge.ts'
-import type { Case } from './case.ts'
+import { type Case, isContractLate } from './case.ts'
 import { projectChanges, strayChanges } from './check-changes.ts'
 import { checkCreate } from './check-create.ts'
 import { artifactsOf, checkJournal } from './check-journal.ts'
@@ -119,14 +119,15 @@ async function decide(found: Omit<Case, 'journal'>, evidence: Evidence): Promise
   return verdict
 }
 
-function claimsOf({ request, journal, facts, phases }: Case): SetupVerdict['claims'] {
+function claimsOf(seen: Case): SetupVerdict['claims'] {
+  const { request, journal, phases } = seen
   const claims = (journal.hooksCompleted ?? []).map((key) => ({
     subject: `hook ${key}`,
     text: String(journal.hookTexts[key] ?? ''),
   }))
   if (request.agent.name === 'builtin') return claims
   if (request.operation === 'validate') claims.push({ subject: 'validation', text: 'The findings of its reports.' })
-  if (request.operation === 'create' && !request.resume && facts.frozen?.status !== 'in-progress') {
+  if (request.operation === 'create' && isContractLate(seen)) {
     claims.push({
       subject: 'contract',
       text: 'That it was fixed before the work. It was first seen when all was done.',

@@ -3,6 +3,7 @@ import { formatJson } from '../../parse.ts'
 import { AgentError } from '../../run/attempt-record.ts'
 import type { OpenRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
+import { isCredentialFile } from '../../store/credential-files.ts'
 import type { Link } from '../../store/link.ts'
 import { readRun } from '../../store/manifest.ts'
 import { findEntry } from '../../store/tree.ts'
@@ -44,8 +45,7 @@ export function gatherFacts(run: OpenRun, gathering: Gathering): Journal | undef
       ? PHASES.flatMap((phase) => journal?.reports[phase] ?? [])
       : []) {
       const bytes = ifReadable(() => readRecord(project, path))
-      // Only a report is copied: the journal could name a credential file as one.
-      if (bytes && path.endsWith('.md')) run.addContext(`${REPORTS_FOLDER}/${path}`, masker.bytes(bytes))
+      if (bytes && !isCredentialFile(path, bytes)) run.addContext(`${REPORTS_FOLDER}/${path}`, masker.bytes(bytes))
     }
     const facts: SetupFacts = {
       journal: journal ?? null,

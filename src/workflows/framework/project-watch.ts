@@ -79,6 +79,11 @@ export class ProjectWatch {
     })
   }
 
+  /** Whether a folder that appeared now would count as made by the set-up. */
+  wouldShow(folder: string): boolean {
+    return !this.#stat(folder) && !ignoredBy(this.#project, this.#rules)(`${folder}/`)
+  }
+
   changedCredentials(): string[] {
     const isChanged = ([path, state]: [string, FileState]) =>
       this.#stat(path) !== undefined && !isInState(this.#project, path, state)

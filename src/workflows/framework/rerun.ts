@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import type { Masker } from '../../run/masker.ts'
 import { shellArgv, supervise, throwIfInterrupted } from '../../run/supervisor.ts'
 import type { Environment } from '../../store/project.ts'
@@ -17,6 +20,8 @@ export interface RerunPlan {
   folder: string
   /** What goes before each command, to hold it to the sandbox that the agent had. */
   sandbox?: string[] | undefined
+  /** Sends Cargo's output to a scratch folder, because in the project it would count as the set-up's own. */
+  buildsAside?: boolean
   onProgress?: ((text: string) => void) | undefined
 }
 
@@ -24,7 +29,10 @@ export interface RerunPlan {
 export async function rerunTests(journal: Journal, plan: RerunPlan): Promise<Rerun> {
   const { root: cwd, masker, timeoutMs, folder, sandbox = [], files, onProgress } = plan
   // With this variable, a `node --test` would report to a parent runner that is not there.
-  const { NODE_TEST_CONTEXT: _, ...env } = plan.env
+  const { NODE_TEST_CONTEXT: _, ...inherited } = plan.env
+  // Build products change with every test run, and `undo` refuses to remove a file that has changed.
+  const aside = plan.buildsAside ? mkdtempSync(join(tmpdir(), 'tea-build-')) : undefined
+  const env = { PYTHONDONTWRITEBYTECODE: '1', ...(aside && { CARGO_TARGET_DIR: aside }), ...inherited }
   const launcher =
     (name: string): Launch =>
     (script, job) =>
@@ -67,6 +75,7 @@ export async function rerunTests(journal: Journal, plan: RerunPlan): Promise<Rer
       const { exitCode } = await launcher(`service-stop-${index + 1}`)(command, { timeoutMs })
       rerun.services.push({ command, error: exitCode === 0 ? null : 'failed' })
     }
+    if (aside) rmSync(aside, { recursive: true, force: true })
   }
   return masker.json(rerun)
 }

@@ -140,10 +140,12 @@ async function work(open: OpenRun, { request, masker, projectWatch }: Frozen, jo
   const isReady = !verdict.completed && verdict.issues.every(({ code }) => code === NOT_RERUN)
   if (!isReady || !kept.journal) return { verdict, ...first }
   const { rerunTests } = await import('./rerun.ts')
+  const files = treeFiles(open.transaction.objects, after.tree)
   const rerun = await rerunTests(kept.journal, {
     root: project.root,
     env: project.env,
-    files: treeFiles(open.transaction.objects, after.tree),
+    files,
+    buildsAside: files.read('Cargo.toml') !== undefined && projectWatch.wouldShow('target'),
     masker: afterMasker,
     timeoutMs: settings.agent.timeoutMs,
     folder: spool,

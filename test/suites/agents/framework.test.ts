@@ -47,7 +47,8 @@ test('what codex froze is rerun in the sandbox that codex had', { skip: skip.cod
   // The sandbox lets a command write in the temporary folder, so this one lies elsewhere.
   const outside = fs.mkdtempSync(`${repositoryRoot}dist/outside-`)
   context.after(() => fs.rmSync(outside, { recursive: true }))
-  const { status, stderr } = create(app(), 'codex', { command: `touch ${outside}/made; node --test` })
+  const source = `${TEST}import os from 'node:os'\ntest('is offline', () => assert.deepEqual(os.networkInterfaces(), {}))`
+  const { status, stderr } = create(app(), 'codex', { command: `touch ${outside}/made; node --test`, source })
   assert.equal(status, 0, stderr)
   assert.deepEqual(fs.readdirSync(outside), [])
 })

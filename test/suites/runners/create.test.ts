@@ -75,6 +75,8 @@ for (const [name, files] of Object.entries(PROJECTS)) {
     assert.equal(JSON.parse(broken.stdout).verification[0].failedTests, 1)
 
     writeFiles(root, { [path]: source })
+    // The second set-up found this folder ignored, so it is not that set-up's to remove.
+    fs.rmSync(`${root}/target`, { recursive: true, force: true })
     for (const _ of ['second', 'first']) teaJson(root, ['undo'])
     assert.equal(git(root, 'status', '--porcelain'), '')
   })

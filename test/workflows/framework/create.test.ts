@@ -63,6 +63,11 @@ const FALSE_SUCCESSES = {
     'CONTRACT_CHANGED',
     'framework',
   ],
+  'a late contract that picks the tests that pass': [
+    "create({ test_commands: ['node --test tests/price.test.js'] }, { 'tests/bad.test.js': TEST.replace('6', '7') })",
+    'CONTRACT_NARROW',
+    'framework',
+  ],
   'a changed application': [
     "create({}, { 'src/price.js': 'export const total = () => 6' }, { phase_targets: each(['src/price.js']) })",
     'STRAY_CHANGE',

@@ -20,8 +20,8 @@ const MANIFEST = /^(pyproject\.toml|setup\.(py|cfg)|pytest\.ini|tox\.ini|Pipfile
 const MODULE =
   /^(?!(setup|noxfile|manage)\.py|(docs?|examples?|scripts?)\/|.*__main__)([A-Za-z_]\w*\/)*[A-Za-z_]\w*\.py$/
 const DEFINITION = /^def (\w+)\(([^)]*)\)[^:\n]*:(.*(?:\n(?:[ \t].*)?$)*)/gm
-/** A top-level statement that does something when the module is imported. */
-const ACTION = /^(?!def |class |if __name__)([\w.]+\(|(while|for|with|raise)\b|\w+ *= *(input|open)\()/m
+/** A top-level statement that does something when the module is imported. A private helper only fills its tables. */
+const ACTION = /^(?!def |class |if __name__|_\w+\()([\w.]+\(|(while|for|with|raise)\b|\w+ *= *(input|open)\()/m
 
 export const python: Stack = {
   language: 'python',
