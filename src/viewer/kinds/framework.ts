@@ -34,7 +34,7 @@ export const frameworkView: KindView = {
       ]),
       ...(pipeline?.proofs ?? []).map(({ command, job, file, line, note }) => [
         badge('proven'),
-        `Run by ${pipeline?.platform}`,
+        `A ${pipeline?.platform} step runs them`,
         [{ code: command }, `in job ${job},`, { file: reader.fileIn(after, file), line }, { quiet: note ?? '' }],
       ]),
       ...(validation?.reports ?? []).map(({ phase, path, status }) => [
@@ -67,10 +67,14 @@ export const frameworkView: KindView = {
         )
       }),
       ...section(
-        'Journal and records',
+        'The journal, and what it refers to',
         table(
           ['File'],
-          artifacts.map((path) => [{ file: reader.fileIn(after, path) }]),
+          artifacts.map((path) => [
+            reader.entry(after, path)?.kind === 'directory'
+              ? { code: `${path}/` }
+              : { file: reader.fileIn(after, path) },
+          ]),
         ),
       ),
     ]
