@@ -11,6 +11,8 @@ import { table } from './text-table.ts'
 
 const HOUR_MS = 60 * 60 * 1000
 const UNIT_HOURS: Record<string, number> = { h: 1, d: 24, w: 7 * 24, mo: 30 * 24, y: 365 * 24 }
+const DAMAGED_BUT_KEPT =
+  'A damaged run that stays stops `tea gc`. Delete its tag, or publish a new run in its place, then forget again.'
 
 export default storeCommand({
   usage: '[rev...]',
@@ -48,14 +50,18 @@ export default storeCommand({
     const keepSince = ageMs === undefined ? undefined : new Date(store.host.now().getTime() - ageMs)
     const plan = planForget(store, { runs, keepLast, keepSince, kind })
     const dryRun = flags['dry-run']
+    const wayOn = flags.damaged && plan.spared.length > 0 ? [DAMAGED_BUT_KEPT] : []
     if (dryRun || plan.forgotten.length === 0) {
       const ending = plan.forgotten.length === 0 ? 'Nothing to forget.' : `Would forget ${counts(plan)}.`
-      return { data: dataOf(plan, dryRun), text: () => [...describe(plan), ending].join('\n') }
+      return { data: dataOf(plan, dryRun), text: () => [...describe(plan), ending, ...wayOn].join('\n') }
     }
     terminal[flags.json ? 'warn' : 'print'](describe(plan).join('\n'))
     if (!flags.yes) await terminal.confirm(`Forget ${counts(plan)}?`)
     const done = await applyForget(store, plan)
-    return { data: dataOf(done, dryRun), text: () => `Forgot ${counts(done)}. Run \`tea gc\` to free the space.` }
+    return {
+      data: dataOf(done, dryRun),
+      text: () => [`Forgot ${counts(done)}. Run \`tea gc\` to free the space.`, ...wayOn].join('\n'),
+    }
   },
 })
 

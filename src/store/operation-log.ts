@@ -54,9 +54,12 @@ const entryName = (number: number) => String(number).padStart(12, '0')
 export class OperationLog {
   readonly folder: string
   readonly #host: Host
+  readonly #wasBegun: () => boolean
   #lastFold: { bytes: Buffer; entries: Buffer[] | undefined } | undefined
 
-  constructor(host: Host, folder: string) {
+  /** `wasBegun` tells, by other files, a log that has been lost from one that has no entry yet. */
+  constructor(host: Host, folder: string, wasBegun: () => boolean = () => false) {
+    this.#wasBegun = wasBegun
     this.#host = host
     this.folder = folder
   }
@@ -71,6 +74,7 @@ export class OperationLog {
     const hinted = this.#hint()?.operation.number ?? 0
     let number = Math.max(known, hinted)
     if (!this.#exists(number)) number = Math.max(hinted, this.numbers().at(-1) ?? 0)
+    if (number === 0 && this.#wasBegun()) number = 1
     while (this.#exists(number + 1)) number++
     return number
   }

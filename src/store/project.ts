@@ -75,7 +75,9 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
   const hasLocal = [LOCAL_STORE, ADOPTED_STORE].some((name) => disk.lstat(join(root, name)))
   if (hasLocal) await refusePlantedStore(disk, project)
   if (shared && repository) {
-    const isWritable = disk.isWritable(shared.exists ? shared.log.folder : repository.commonFolder)
+    // A store that has lost its log must be reported, not passed over for a local one.
+    const written = disk.lstat(shared.log.folder) ? shared.log.folder : shared.path
+    const isWritable = disk.isWritable(shared.exists ? written : repository.commonFolder)
     const main = { ...project, store: shared, scopes: scopesAt(root) }
     if (isWritable && hasLocal) await (await import('./adopt.ts')).adoptLocalStore(main)
     if (isWritable || (!hasLocal && !options.writes)) return main

@@ -19,12 +19,14 @@ export class Store {
   #state: State | undefined
   #live: { state: State; packs: Pack[] } | undefined
   #exists: boolean
+  /** A copy made by a tool that leaves out empty folders lacks some. */
+  #hasFolders = false
   #writers = 0
 
   constructor(path: string, host: Host = realHost) {
     this.path = path
     this.host = host
-    this.log = new OperationLog(host, `${path}/log`)
+    this.log = new OperationLog(host, `${path}/log`, () => this.#wasBegun())
     this.packFolder = `${path}/packs`
     this.#exists = this.#checkVersion()
   }
@@ -84,10 +86,14 @@ export class Store {
 
   /** Makes the folder if need be. The version file comes last, so a store that has one is whole. */
   create(): void {
-    if (this.#exists) return
+    if (this.#exists && this.#hasFolders) return
     const { disk } = this.host
+    // Throws if the log has been lost, which a new, empty folder would hide.
+    if (this.#exists) this.log.head()
     const options = { permissions: 0o700, sync: true }
     for (const folder of [this.path, this.packFolder, this.log.folder]) makeFolders(disk, folder, options)
+    this.#hasFolders = true
+    if (this.#exists) return
     replaceFile(disk, `${this.path}/.gitignore`, [Buffer.from('*\n')], { sync: true })
     replaceFile(disk, `${this.path}/version`, [Buffer.from(`tea-store ${FORMAT_VERSION}\n`)], { sync: true })
     this.#exists = true
@@ -115,11 +121,29 @@ export class Store {
     }
   }
 
+  /** A stat cache is saved only after a commit, and a pack only once the log's folder is durable. */
+  #wasBegun(): boolean {
+    const { disk } = this.host
+    if (!this.#exists) return false
+    if (listIfPresent(disk, `${this.path}/cache`).some((name) => name.startsWith('stat-'))) return true
+    return listIfPresent(disk, this.packFolder).length > 0 && !disk.lstat(this.log.folder)
+  }
+
   #checkVersion(): boolean {
     const { disk } = this.host
     // Listed first: a store that is being created gains its other folders only after its version file.
     const names = listIfPresent(disk, this.path)
     const text = readFileIfPresent(disk, `${this.path}/version`)?.toString()
+    this.#hasFolders = names.includes('log') && names.includes('packs')
+    const isVersion = /^tea-store \d+$/.test(text?.trim() ?? '')
+    if (!isVersion && this.#hasFolders && this.log.numbers().length > 0) {
+      // The store may have been made since the file was looked for.
+      if (text === undefined && disk.lstat(`${this.path}/version`)) return this.#checkVersion()
+      throw new TeaError('STORE_DAMAGED', `${this.path}/version is ${text === undefined ? 'missing' : 'damaged'}.`, {
+        hint: `Write the line "tea-store ${FORMAT_VERSION}" into that file, then run \`tea fsck\`.`,
+        kind: 'check',
+      })
+    }
     if (text === undefined) {
       if (names.every((name) => /^(log|packs|\.gitignore|\.tea-staged-.*)$/.test(name))) return false
       throw new TeaError('NOT_A_STORE', `${this.path} holds other files and is not a store.`, {

@@ -1,4 +1,5 @@
 import { relative } from 'node:path'
+import { damagedNotes } from '../evidence-folders.ts'
 import type { Hash, Link } from '../link.ts'
 import { RunManifestSchema } from '../manifest.ts'
 import { decodeNode, linksOf, type NodeValue, parseNode } from '../node.ts'
@@ -12,7 +13,7 @@ import { findPlaces, readable } from './places.ts'
 export interface Problem {
   /** An object's hash, or the path of a file within the store. */
   object: string
-  kind: 'object' | 'pack' | 'log'
+  kind: 'object' | 'pack' | 'log' | 'note'
   state: 'missing' | 'corrupt'
   /** What is wrong, as a phrase. */
   reason: string
@@ -47,6 +48,14 @@ export async function fsck(store: Store, onProgress?: (objectCount: number) => v
   counts.operations = log.newest
   for (const fault of log.faults) {
     report('log', relative(store.path, store.log.pathOf(fault.number)), fault.state, fault.reason)
+  }
+  for (const path of damagedNotes(store)) {
+    report(
+      'note',
+      relative(store.path, path),
+      'corrupt',
+      'grep and purge cannot find the evidence folder that it named',
+    )
   }
   if (!state) return { problems, damagedRuns: [], lostEntries: log.accepted, isStateKnown: false, counts }
 

@@ -1,5 +1,6 @@
+import { basename } from 'node:path'
 import { guessOriginals } from '../checksum.ts'
-import { listIfPresent, readFileIfPresent, replaceFile } from '../disk-files.ts'
+import { listIfPresent, makeFolders, randomName, readFileIfPresent, replaceFile, STAGED_PREFIX } from '../disk-files.ts'
 import { type Codec, type Hash, Link } from '../link.ts'
 import { decodeFold } from '../log-folds.ts'
 import { type Run, RunManifestSchema, RunSummarySchema } from '../manifest.ts'
@@ -10,12 +11,28 @@ import { State } from '../state.ts'
 import type { Store } from '../store.ts'
 import { checkLog, describeLost } from './check-log.ts'
 import { checkPack } from './check-pack.ts'
+import { removeDurably } from './loose-files.ts'
 import { readable } from './places.ts'
 import { setAside } from './set-aside.ts'
+import { TombstoneSchema } from './tombstones.ts'
 
 const MAX_GUESSED_BYTES = 16 << 10
 /** Each single bit, and all eight. */
 const FLIPS = [1, 2, 4, 8, 16, 32, 64, 128, 255]
+
+/** Makes the folders that have been lost. A lost log comes back with a bad first entry, so that it never looks new. */
+export function restoreFolders(store: Store): void {
+  const { log } = store
+  const { disk } = store.host
+  const options = { permissions: 0o700, sync: true }
+  makeFolders(disk, store.packFolder, options)
+  if (disk.lstat(log.folder) || log.newestNumber() === 0) return
+  const staged = `${store.path}/${STAGED_PREFIX}${randomName()}`
+  makeFolders(disk, staged, options)
+  replaceFile(disk, `${staged}/${basename(log.pathOf(1))}`, [], { permissions: 0o600, sync: true })
+  disk.rename(staged, log.folder)
+  disk.syncFolder(store.path)
+}
 
 /** Restores the log entries that can be known exactly. Returns their numbers, and the files that it set aside. */
 export function mendEntries(store: Store): { mended: number[]; aside: string[] } {
@@ -84,9 +101,9 @@ export async function writeCheckpoint(store: Store): Promise<void> {
     const isBaseNewest = base?.operation.number === newest
     const onDisk = listIfPresent(host.disk, store.packFolder).filter((name) => name.endsWith('.pack'))
     const packs = base && isBaseNewest ? base.operation.packs : onDisk
-    for (const name of packs.filter((each) => !base?.operation.packs.includes(each))) {
-      for (const run of await runsIn(store, name)) if (!state.summaryOf(run.id)) state.addRun(run, 'imported', '')
-    }
+    const found = await recordsIn(store, base?.operation.packs ?? [], packs)
+    for (const run of found.runs) if (!state.summaryOf(run.id)) state.addRun(run, 'imported', '')
+    for (const [object, link] of found.tombstones) if (!state.tombstones.get(object)) state.tombstones.set(object, link)
 
     const writer = new PackWriter(host, store.packFolder)
     const put = (bytes: Uint8Array | string, codec?: Codec) => {
@@ -112,14 +129,32 @@ export async function writeCheckpoint(store: Store): Promise<void> {
     if (!isCommitted) await writer.discard()
   }
   store.refresh()
+  // The caches may name objects by an epoch of the entries that were lost.
+  removeDurably(host.disk, [`${store.path}/cache`])
 }
 
-async function runsIn(store: Store, name: string): Promise<Run[]> {
+/** The runs in the packs that are not `known`, and the purges recorded there whose bytes are in none of `packs`. */
+async function recordsIn(store: Store, known: string[], packs: string[]) {
   const runs = new Map<Hash, Run>()
-  const pack = store.openPack(name)
-  await checkPack(store.host.disk, pack, ({ hash }, bytes) => {
-    const manifest = (bytes[0] ?? 0) >> 5 === 5 && readable(() => parseNode(RunManifestSchema, decodeNode(bytes)))
+  const tombstones = new Map<Hash, Link>()
+  const held = new Set<Hash>()
+  const collect = (hash: Hash, bytes: Buffer) => {
+    const node = (bytes[0] ?? 0) >> 5 === 5 ? readable(() => decodeNode(bytes)) : undefined
+    if (node === undefined) return
+    const manifest = readable(() => parseNode(RunManifestSchema, node))
     if (manifest) runs.set(hash, { id: hash, ...manifest })
-  }).finally(() => pack.close())
-  return [...runs.values()]
+    const tombstone = readable(() => parseNode(TombstoneSchema, node))
+    if (tombstone && !(tombstone.isHearsay && tombstones.has(tombstone.object)))
+      tombstones.set(tombstone.object, new Link('node', hash))
+  }
+  for (const name of packs.every((each) => known.includes(each)) ? [] : packs) {
+    const pack = store.openPack(name)
+    try {
+      for (const { hash } of pack.locations()) held.add(hash)
+      if (!known.includes(name)) await checkPack(store.host.disk, pack, ({ hash }, bytes) => collect(hash, bytes))
+    } finally {
+      pack.close()
+    }
+  }
+  return { runs: [...runs.values()], tombstones: [...tombstones].filter(([object]) => !held.has(object)) }
 }

@@ -1,4 +1,5 @@
 import { readChunks } from '../disk-files.ts'
+import { damagedNotes } from '../evidence-folders.ts'
 import { type Hash, Link } from '../link.ts'
 import { linksOf } from '../node.ts'
 import { ObjectReader, putNode } from '../objects.ts'
@@ -14,7 +15,7 @@ import { fsck, type Problem, type StoreCheck } from './fsck.ts'
 import { hashFile, looseFiles, removeDurably } from './loose-files.ts'
 import { readable } from './places.ts'
 import { findProjectCopies } from './project-copies.ts'
-import { mendEntries, writeCheckpoint } from './repair-log.ts'
+import { mendEntries, restoreFolders, writeCheckpoint } from './repair-log.ts'
 import { salvagePack } from './salvage.ts'
 import { setAside } from './set-aside.ts'
 import { putTombstone } from './tombstones.ts'
@@ -48,6 +49,11 @@ export async function repair(project: Project): Promise<Repair> {
     check,
   }
   if (check.problems.length === 0) return done
+
+  restoreFolders(store)
+  const notes = damagedNotes(store)
+  done.setAside.push(...notes.map((path) => setAside(store, path)))
+  removeDurably(store.host.disk, notes)
 
   const { mended, aside } = mendEntries(store)
   done.mendedEntries = mended
