@@ -6,7 +6,7 @@ import { shortId } from '../store/link.ts'
 import type { Project } from '../store/project.ts'
 import { pull } from '../store/remote/pull.ts'
 import { parseCount } from './arguments.ts'
-import { conflictDiagnostic, purgeLine, REMOTE_OPTIONS, transferText } from './remote-options.ts'
+import { conflictDiagnostic, moveLine, purgeLine, REMOTE_OPTIONS, transferText } from './remote-options.ts'
 import { storeCommand } from './store-command.ts'
 import type { Terminal } from './terminal.ts'
 import { indent, oneLine, plural } from './text.ts'
@@ -75,6 +75,7 @@ export default storeCommand({
     ]
     const lead = `Pulled ${plural(pulled.runs.length, 'run')} from ${url}`
     const lines = [
+      ...pulled.followed.map(({ name, local, remote }) => moveLine(name, local, remote)),
       ...purged.map((notice) => `destroyed: ${purgeLine(notice)}`),
       ...pulled.keptOut.map((notice) => `kept out: ${purgeLine(notice)}`),
     ]

@@ -1,8 +1,7 @@
 import { recoverBeforeWriting } from '../run/recovery.ts'
-import { shortId } from '../store/link.ts'
 import { push } from '../store/remote/push.ts'
 import { resolveRev } from '../store/revs.ts'
-import { conflictDiagnostic, purgeLine, REMOTE_OPTIONS, transferText } from './remote-options.ts'
+import { conflictDiagnostic, moveLine, purgeLine, REMOTE_OPTIONS, transferText } from './remote-options.ts'
 import { ALLOW_OPTION, noteOutput } from './sharing-options.ts'
 import { storeCommand } from './store-command.ts'
 import { plural } from './text.ts'
@@ -43,10 +42,7 @@ export default storeCommand({
     if (!url.startsWith('s3://')) await noteOutput(project, pushed.address)
     const diagnostics = pushed.conflicts.map(conflictDiagnostic)
     const lines = [
-      ...pushed.refs.map(
-        ({ name, local, remote }) =>
-          `${name} ${local ? `→ ${shortId(local)}` : 'removed'}${remote ? ` (was ${shortId(remote)})` : ''}`,
-      ),
+      ...pushed.refs.map(({ name, local, remote }) => moveLine(name, remote, local)),
       ...pushed.purges.map(purgeLine),
     ]
     return {

@@ -31,6 +31,11 @@ export function conflictDiagnostic({ name, local, remote }: SharedRef): Diagnost
   }
 }
 
+export function moveLine(name: string, from: string | null, to: string | null): string {
+  if (name.startsWith('revoked/')) return `run ${shortId(to ?? from ?? '')} is ${to ? '' : 'no longer '}revoked`
+  return `${name} ${to ? `→ ${shortId(to)}` : 'removed'}${from ? ` (was ${shortId(from)})` : ''}`
+}
+
 export function purgeLine({ object, who, time, reason }: PurgeNotice): string {
   return oneLine(`${shortId(object)} was purged by ${who} at ${formatTime(time)}: ${reason}`)
 }

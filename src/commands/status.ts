@@ -4,7 +4,7 @@ import { unfinishedRuns } from '../run/recovery.ts'
 import { shortId } from '../store/link.ts'
 import { type Run, StartRecordSchema } from '../store/manifest.ts'
 import type { Project } from '../store/project.ts'
-import { editedReports, publishedAnywhere, publishedRuns } from '../store/publication.ts'
+import { editedReports, isRevoked, publishedAnywhere, publishedRuns } from '../store/publication.ts'
 import { seriesOf, storedRef } from '../store/ref-names.ts'
 import { loadView } from './run-view.ts'
 import { storeCommand } from './store-command.ts'
@@ -101,7 +101,8 @@ async function describePublished(project: Project, cwd: string) {
     const ofKind = runs.filter((run) => run.kind === kind)
     const reasonsOfEach = await view.staleness?.(project, ofKind)
     for (const [index, run] of ofKind.entries()) {
-      const reasons = reasonsOfEach?.[index] ?? []
+      const revoked = isRevoked(project, run.id) ? ['it was revoked by a rollback elsewhere'] : []
+      const reasons = [...revoked, ...(reasonsOfEach?.[index] ?? [])]
       const canRerun = reasons.length > 0 && project.store.objects.has(run.request.hash)
       staleness.set(run, {
         reasons,

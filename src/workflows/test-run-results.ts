@@ -72,12 +72,18 @@ function candidates({ store: { state }, scopes }: Project, tree: Link): Set<Hash
   const recent: Hash[] = []
   let id = state.refs.get(storedRef(scopes, `runs/run/${TEST_RUN_KEY}`))?.hash
   while (id && state.summaryOf(id) && recent.unshift(id) < RECENT_TEST_RUNS) id = readRun(state.objects, id).parents[0]
+  const indexed = readIndex(state, tree).map(({ run }) => run)
+  const [oldest] = [...indexed, ...recent].flatMap((run) => state.summaryOf(run)?.time ?? []).sort()
   let seen = 0
-  for (const { kind, origin, run } of state.history()) {
-    if (++seen > RECENT_RUNS) break
-    if (kind === 'run' && origin !== 'local') recent.unshift(run.hash)
+  for (const { kind, origin, run, time } of state.history()) {
+    if (origin === 'imported') continue
+    const isRecent = ++seen <= RECENT_RUNS
+    // However long ago it was, a pulled failure must not go unseen while an older pass from here is used.
+    if (!isRecent && (oldest === undefined || time < oldest)) break
+    if (kind !== 'run' || origin === 'local') continue
+    if (isRecent || readRun(state.objects, run.hash).input.hash === tree.hash) recent.unshift(run.hash)
   }
-  return new Set([...readIndex(state, tree).map(({ run }) => run), ...recent])
+  return new Set([...indexed, ...recent])
 }
 
 function isSameTree(objects: ObjectReader, run: Run, tree: Link, outputs: string[], declared: string[]): boolean {

@@ -8,12 +8,15 @@ import { importBundle } from '../../src/store/bundle/import.ts'
 import { exportBundle } from '../../src/store/bundle/write.ts'
 import { realDisk } from '../../src/store/disk.ts'
 import { sha256 } from '../../src/store/link.ts'
+import { putNode } from '../../src/store/objects.ts'
 import { FrameCache, Pack } from '../../src/store/pack.ts'
 import { isRevoked, publish, publishedRuns, rollback } from '../../src/store/publication.ts'
 import { pull } from '../../src/store/remote/pull.ts'
 import { push } from '../../src/store/remote/push.ts'
 import { S3Client } from '../../src/store/remote/s3-client.ts'
+import { resolveRev } from '../../src/store/revs.ts'
 import { listTags, setTag } from '../../src/store/tags.ts'
+import { transact } from '../../src/store/transaction.ts'
 import { applyPurge, planPurge } from '../../src/store/upkeep/purge.ts'
 import { attest } from '../../src/workflows/attest.ts'
 import { runTests } from '../../src/workflows/test-run.ts'
@@ -30,6 +33,13 @@ async function published(project, text) {
   const run = await recordReports(project, 'epic-1', { 'report.md': text })
   await publish(project, run)
   return run
+}
+
+/** A test run with one result, which `body` may make a failure. */
+async function runReporting(project, body) {
+  const testCase = `<testcase file="tests/loans.test.js" name="AC3: is due after 21 days">${body}</testcase>`
+  const report = join(tempFolder({ report: `<testsuite>${testCase}</testsuite>` }), 'report')
+  return (await runTests(project, { argv: ['cp', report, 'junit.xml'], junit: ['junit.xml'] })).run
 }
 
 test('histories merge by union, with tags and signatures, also when pushes race', async () => {
@@ -95,20 +105,31 @@ test('a scoped pull brings a judgement that later runs did not use', async () =>
 
 test('a scoped pull never brings a pass without the later failure on the same tree', async () => {
   const [remote, root, ci] = [newRemote(), loansProject(), await newProject()]
-  const report = join(tempFolder(), 'report.xml')
-  const runWith = async (body) => {
-    fs.writeFileSync(
-      report,
-      `<testsuite><testcase file="tests/loans.test.js" name="AC3: is due after 21 days">${body}</testcase></testsuite>`,
-    )
-    return (await runTests(await open(root), { argv: ['cp', report, 'junit.xml'], junit: ['junit.xml'] })).run
-  }
-  const passed = await runWith('')
+  const passed = await runReporting(await open(root), '')
   const { run_key: key } = traceLoans(root)
-  const failed = await runWith('<failure/>')
+  const failed = await runReporting(await open(root), '<failure/>')
   await push(await open(root), remote)
   assert.ok((await pull(ci, { ...remote, scopes: [key] })).runs.includes(passed.id))
   assert.deepEqual(findTestRuns(ci, ci.store.objects, passed.input), [failed.id])
+})
+
+test('a pulled failure outranks an older pass from here, however many runs came since', async () => {
+  const [remote, ours, theirs] = [newRemote(), await newProject(), await newProject()]
+  const passed = await runReporting(ours, '')
+  const failed = await runReporting(theirs, '<failure/>')
+  await push(theirs, remote)
+  await pull(ours, remote)
+  const later = await newRun(ours)
+  await transact(ours.store, (transaction) =>
+    transaction.commit('snapshot', (state) => {
+      const { id: _, ...manifest } = later
+      for (let index = 0; index < 200; index++) {
+        const copy = { ...manifest, key: String(index) }
+        state.addRun({ ...copy, id: putNode(transaction, copy).hash }, 'local', '')
+      }
+    }),
+  )
+  assert.deepEqual(findTestRuns(ours, ours.store.objects, passed.input), [failed.id])
 })
 
 test('worktrees share what their store knows of a tag', async () => {
@@ -153,6 +174,22 @@ test('a rollback revokes its run for everyone who pulls', async () => {
   await push(author, remote)
   assert.equal((await pull(reader, { ...remote, scopes: ['epic-1'], latest: 1 })).runs.includes(wrong.id), false)
   assert.equal(isRevoked(reader, wrong.id), true)
+})
+
+test('a publication that someone else revoked is stale here', async () => {
+  const [remote, root, other] = [newRemote(), loansProject(), await newProject()]
+  const { run, run_key: key } = traceLoans(root)
+  await push(await open(root), remote)
+  await publish(other, await recordReports(other, key, { 'report.md': 'earlier' }))
+  await pull(other, remote)
+  await publish(other, await resolveRev(other, run))
+  await rollback(other)
+  await push(other, { ...remote, replace: true })
+  assert.deepEqual(
+    (await pull(await open(root), remote)).followed.map(({ name }) => name),
+    [`revoked/${run}`],
+  )
+  assert.match(teaJson(root, ['status', '--check'], 1).diagnostics[0].message, /revoked/)
 })
 
 test('passing through a remote does not make an imported run trusted', async () => {

@@ -35,6 +35,8 @@ export interface Pulled {
   /** Scopes in which the remote publishes another run than this worktree does. */
   behind: SharedRef[]
   conflicts: SharedRef[]
+  /** The tags and revocations that moved here. */
+  followed: SharedRef[]
   /** Purges of bytes that this store still has. Nothing was deleted. */
   pendingPurges: PurgeNotice[]
   /** Purges of bytes that this store never had. It now keeps them out too. */
@@ -59,7 +61,8 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
     const wanted =
       scopes.length > 0 ? await wantLatest(catalogue, scopes, options.latest ?? DEFAULT_LATEST) : await wantAll(session)
     const base = { isEmpty: !session.exists, emptyScopes: wanted.emptyScopes, traffic: backend.traffic }
-    if (!session.exists) return { ...base, runs: [], behind: [], conflicts: [], pendingPurges: [], keptOut: [] }
+    if (!session.exists)
+      return { ...base, runs: [], behind: [], conflicts: [], followed: [], pendingPurges: [], keptOut: [] }
 
     await completeRecords(project, catalogue, wanted.records)
     const notices = (await catalogue.last(PurgeNoticeSchema, KEYS.purge)).map(([, notice]) => notice)
@@ -75,7 +78,7 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
     const reached = scopes.length === 0 ? { pulled: log.head } : {}
     const isNew = log.head.id !== (scopes.length === 0 ? progress.pulled : progress.seen).id || wanted.records.size > 0
 
-    const { runs, refs } = await transact(store, async (transaction) => {
+    const { runs, refs, followed } = await transact(store, async (transaction) => {
       const fetched = await pullObjects(
         session,
         transaction,
@@ -86,7 +89,7 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
       const attestations = wanted.signatures.map((blocks) => putAttestation(transaction, blocks))
       const known = (await compareRefs(session, store.state, catalogue, 'all')).filter(isInScope)
       if (!isNew && known.every(({ isNoted, standing }) => isNoted || standing === 'conflict' || standing === 'ahead'))
-        return { runs: [], refs: known }
+        return { runs: [], refs: known, followed: [] }
 
       return transaction.commit('pull', async (state, draft) => {
         draft.subject = session.id
@@ -100,17 +103,19 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
             putTombstone(transaction, state, { ...notice, isHearsay: true })
         }
         const refs = (await compareRefs(session, state, catalogue, 'all')).filter(isInScope)
+        const followed: SharedRef[] = []
         for (const ref of refs.filter(({ isNoted }) => !isNoted)) {
           if (ref.standing === 'same') noteBase(session, transaction, state, ref)
-          else if (ref.standing === 'behind') follow(session, transaction, state, ref)
+          else if (ref.standing === 'behind' && follow(session, transaction, state, ref)) followed.push(ref)
         }
         saveProgress(session, transaction, state, reached)
-        return { runs: runs.map(({ id }) => id), refs }
+        return { runs: runs.map(({ id }) => id), refs, followed }
       })
     })
     return {
       ...base,
       runs,
+      followed,
       behind: refs.filter(
         ({ name, standing, remote }) => standing === 'behind' && remote && name.startsWith('published/'),
       ),

@@ -75,9 +75,9 @@ export function noteBase(
 
 /**
  * Follows the remote's tag if its run is here, and its revocation in any case, since other runs may carry the revoked
- * judgements. A publication is never followed: it would write files.
+ * judgements. A publication is never followed: it would write files. Returns whether a ref moved.
  */
-export function follow(session: Session, transaction: Transaction, state: State, ref: SharedRef): void {
+export function follow(session: Session, transaction: Transaction, state: State, ref: SharedRef): boolean {
   const { name, remote } = ref
   const stored = storedRef(session.project.scopes, name)
   const isPublication = name.startsWith('published/')
@@ -85,9 +85,10 @@ export function follow(session: Session, transaction: Transaction, state: State,
     if (remote === null) state.refs.delete(stored)
     else if (name.startsWith('revoked/')) state.refs.set(stored, putNode(transaction, { type: 'revocation' }))
     else if (state.summaryOf(remote)) state.refs.set(stored, runLink(remote))
-    else return
+    else return false
   }
   noteBase(session, transaction, state, { name, local: isPublication ? ref.local : remote, remote })
+  return !isPublication
 }
 
 /** A base belongs to whoever owns its ref: a worktree for a publication, and otherwise the store. */
