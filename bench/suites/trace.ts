@@ -1,9 +1,11 @@
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { appendFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { type Bench, emptyNode, race, run, tea } from '../measure.ts'
+import { type Bench, emptyNode, peakMiB, race, run, tea } from '../measure.ts'
 
 const CRITERIA_PER_STORY = 10
 const TESTS_PER_FILE = 20
+const TRACE = tea('trace', '--agent', 'builtin')
+const READS = ['status', 'show', 'diff', 'why'] as const
 
 /** Answers every criterion it is asked about with the test that carries its number. */
 const AGENT = `
@@ -17,13 +19,19 @@ fs.writeFileSync(outputs.mapping, JSON.stringify({ schemaVersion: 1, criteria: c
 `
 
 export default function trace(bench: Bench): void {
-  wholeProject(bench)
+  const usual = wholeProject(bench, 100)
+  const large = wholeProject(bench, 1000)
+  reportUsual(bench, usual)
+  reportGrowth(bench, usual, large)
+  smallProject(bench)
   rerunOfEpic(bench)
 }
 
-function wholeProject(bench: Bench): void {
-  const root = join(bench.scratch, 'project')
-  for (const number of range(100)) {
+type Figures = ReturnType<typeof wholeProject>
+
+function wholeProject(bench: Bench, storyCount: number) {
+  const root = join(bench.scratch, `project-${storyCount}`)
+  for (const number of range(storyCount)) {
     const story = `${Math.ceil(number / 10)}.${((number - 1) % 10) + 1}`
     write(
       root,
@@ -38,27 +46,79 @@ function wholeProject(bench: Bench): void {
     }
   }
   run(root, ['git', 'init', '-q'])
+  const expected = storyCount * CRITERIA_PER_STORY
   const traceAll = () => {
-    const { coverage } = JSON.parse(run(root, tea('trace', '--agent', 'builtin')))
-    if (coverage.covered !== 1000) throw new Error(`Expected 1,000 covered criteria, found ${coverage.covered}.`)
+    const { covered } = JSON.parse(run(root, TRACE)).coverage
+    if (covered !== expected) throw new Error(`Expected ${expected} covered criteria, found ${covered}.`)
   }
-  const forget = () => {
-    for (const path of ['.git/tea-store', '_bmad-output', '.tea-runs'])
-      rmSync(join(root, path), { recursive: true, force: true })
-  }
-  const times = race(bench.rounds, {
-    first: { prepare: forget, run: traceAll },
-    again: { prepare: () => appendFileSync(join(root, 'tests/module-7/part-1.test.js'), '\n'), run: traceAll },
+  const edit = () => appendFileSync(join(root, 'tests/module-7/part-1.test.js'), '\n')
+  const times = race(storyCount > 100 ? 1 : bench.rounds, {
+    first: { prepare: () => forget(root), run: traceAll },
+    again: { prepare: edit, run: traceAll },
+    ...readsOf(root, '7.1-AC-1'),
     node: emptyNode,
   })
-  const report = (work: string, ms: number) =>
+  forget(root)
+  return { ...times, peakMiB: peakMiB(bench, root, TRACE) }
+}
+
+function reportUsual(bench: Bench, times: Figures): void {
+  reportAgainstNode(bench, 'First trace of 1,000 criteria and 10,000 tests', times.first, times.node)
+  reportAgainstNode(bench, 'The same after one test file changed', times.again, times.node)
+  for (const verb of READS) reportAgainstNode(bench, `${verb} of that trace`, times[verb], times.node)
+}
+
+function reportGrowth(bench: Bench, usual: Figures, large: Figures): void {
+  const report = (work: string, figure: keyof Figures, unit: string) =>
     bench.report(
-      work,
-      `${ms.toFixed(0)} ms, empty Node ${times.node.toFixed(0)} ms`,
-      `${(ms / times.node).toFixed(1)}× empty Node`,
+      `${work}, 10,000 criteria and 100,000 tests`,
+      `${large[figure].toFixed(0)} ${unit}, ${usual[figure].toFixed(0)} ${unit} at a tenth of the size`,
+      `${(large[figure] / usual[figure]).toFixed(1)}× for 10× the work`,
     )
-  report('First trace of 1,000 criteria and 10,000 tests', times.first)
-  report('The same after one test file changed', times.again)
+  report('First trace', 'first', 'ms')
+  report('Trace after one edit', 'again', 'ms')
+  for (const verb of READS) report(verb, verb, 'ms')
+  report('Peak memory of a first trace', 'peakMiB', 'MiB')
+}
+
+/** Here loading the program is nearly all of the work. */
+function smallProject(bench: Bench): void {
+  const root = join(bench.scratch, 'small')
+  cpSync(new URL('../../examples/library-loans', import.meta.url), root, { recursive: true })
+  run(root, ['git', 'init', '-q'])
+  const traceAll = () => run(root, TRACE, [0, 1])
+  const times = race(bench.rounds, {
+    first: { prepare: () => forget(root), run: traceAll },
+    again: { run: traceAll },
+    ...readsOf(root, 'AC-1'),
+    node: emptyNode,
+  })
+  reportAgainstNode(bench, 'First trace of the example project', times.first, times.node)
+  reportAgainstNode(bench, 'The same again', times.again, times.node)
+  for (const verb of READS) reportAgainstNode(bench, `${verb} of that trace`, times[verb], times.node)
+}
+
+function readsOf(root: string, criterion: string) {
+  const reading = (...args: string[]) => ({ run: () => run(root, tea(...args)) })
+  return {
+    status: reading('status'),
+    show: reading('show', 'latest'),
+    diff: reading('diff', 'latest~1', 'latest'),
+    why: reading('why', criterion),
+  }
+}
+
+function forget(root: string): void {
+  for (const path of ['.git/tea-store', '_bmad-output', '.tea-runs'])
+    rmSync(join(root, path), { recursive: true, force: true })
+}
+
+function reportAgainstNode(bench: Bench, work: string, ms: number, nodeMs: number): void {
+  bench.report(
+    work,
+    `${ms.toFixed(0)} ms, empty Node ${nodeMs.toFixed(0)} ms`,
+    `${(ms / nodeMs).toFixed(1)}× empty Node`,
+  )
 }
 
 function rerunOfEpic(bench: Bench): void {

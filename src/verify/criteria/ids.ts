@@ -1,11 +1,13 @@
+import { remembering } from '../maps.ts'
+
 /**
  * The form in which ids are compared. `AC1`, `AC-1`, `AC #1`, `ac_01` are all `AC-1`; `AC-1.2` is `AC-1-2`, `AC8b` is
  * `AC-8-B` and `7.2-AC1` is `7-2-AC-1`.
  */
-export function normaliseId(id: string): string {
+export const normaliseId = remembering((id) => {
   const parts = id.normalize('NFKC').match(/\p{L}[\p{L}\p{M}]*|\d+/gu) ?? []
   return parts.map((part) => part.replace(/^0+(?=\d)/, '').toUpperCase()).join('-')
-}
+})
 
 /** Whether two criterion, story or epic ids are one. Stories `4.2` and `4-02` are; `1.1` and `1.10` are not. */
 export function isSameId(a: string, b: string): boolean {

@@ -1,5 +1,6 @@
 import MarkdownIt, { type StateBlock, type Token } from 'markdown-it'
 import { TeaError } from '../../errors.ts'
+import { collapseSpaces } from '../text.ts'
 
 /** One line of a Markdown document, with the structure around it. A code block is one `Line`. */
 export interface Line {
@@ -55,8 +56,11 @@ export function readLines(source: string, file: string): Line[] {
   let item: Token | undefined
   let header: string[] = []
   const add = (kind: Line['kind'], at: number, source: string, more: Partial<Line>) => {
-    const indent = /^[ \t]*/.exec(typed[at] ?? '')?.[0].replaceAll('\t', '    ').length ?? 0
-    lines.push(makeLine(kind, at + 1, source, { depth, indent, isQuoted: quotes > 0, ...more }))
+    const line = makeLine(kind, at + 1, source)
+    line.indent = /^[ \t]*/.exec(typed[at] ?? '')?.[0].replaceAll('\t', '    ').length ?? 0
+    line.depth = depth
+    line.isQuoted = quotes > 0
+    lines.push(Object.assign(line, more))
   }
   const addParagraph = (at: number, content: string) => {
     const sources = content.split('\n').map((source) => source.trim())
@@ -71,12 +75,17 @@ export function readLines(source: string, file: string): Line[] {
       return { isItem: Boolean(first || marker), ordinal, depth: marker ? 1 : leaves ? 0 : depth }
     })
     let parsed: PlainText[] | undefined
-    for (const [index, { isItem, ...place }] of places.entries()) {
+    for (const [index, { isItem, ordinal, depth }] of places.entries()) {
       const plain = () => {
         parsed ??= readParagraph(sources)
         return parsed[index] as PlainText
       }
-      add(isItem ? 'item' : 'text', at + index, sources[index] ?? '', { ...place, opens: index === 0 || isItem, plain })
+      add(isItem ? 'item' : 'text', at + index, sources[index] ?? '', {
+        ordinal,
+        depth,
+        opens: index === 0 || isItem,
+        plain,
+      })
     }
     item = undefined
   }
@@ -118,7 +127,7 @@ export function readLines(source: string, file: string): Line[] {
   return lines
 }
 
-export function makeLine(kind: Line['kind'], number: number, source: string, more: Partial<Line> = {}): Line {
+export function makeLine(kind: Line['kind'], number: number, source: string): Line {
   let parsed: PlainText | undefined
   return {
     kind,
@@ -136,7 +145,6 @@ export function makeLine(kind: Line['kind'], number: number, source: string, mor
       parsed ??= readInline(source)[0] as PlainText
       return parsed
     },
-    ...more,
   }
 }
 
@@ -190,10 +198,7 @@ function readInline(source: string): PlainText[] {
 }
 
 function squeeze(text: string): string {
-  return text
-    .replace(/[\u200b\ufeff]/g, '')
-    .replace(/\s+/g, ' ')
-    .trim()
+  return collapseSpaces(text.replace(/[\u200b\ufeff]/g, '')).trim()
 }
 
 /** Passes over an HTML comment that has its lines to itself. One that is never closed is text, and hides nothing. */

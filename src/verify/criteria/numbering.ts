@@ -1,4 +1,5 @@
 import { sha256 } from '../../store/link.ts'
+import { collapseSpaces } from '../text.ts'
 import type { Draft } from './draft.ts'
 import { normaliseId, qualifyId, withOrdinal } from './ids.ts'
 import { higherPriority } from './labels.ts'
@@ -44,7 +45,7 @@ export function numberDrafts(path: string, drafts: OwnedDraft[], notes: Document
 
 /** The hash of what a criterion says. Chinese and Japanese wrap between any two characters, so spaces there are void. */
 export function hashText(text: string): string {
-  const words = text.normalize('NFC').replace(/\s+/g, ' ').trim()
+  const words = collapseSpaces(text.normalize('NFC')).trim()
   return sha256(words.replace(/ (?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef]) /g, ''))
 }
 

@@ -99,7 +99,7 @@ export function readOutline(lines: Line[]): { parts: Part[]; scopes: Scope[] } {
       if (role === 'criteria') {
         section = { part, opener: line, aside: undefined, isGrouped: false, lastOrdinal: 0 }
         if (title.rest)
-          keep(section, makeLine('text', line.number, title.rest, { plain: () => ({ text: title.rest, bold: '' }) }))
+          keep(section, { ...makeLine('text', line.number, title.rest), plain: () => ({ text: title.rest, bold: '' }) })
         continue
       }
     }

@@ -82,7 +82,7 @@ export function readCode(line: Line, readFence: FenceReader): Draft[] {
   const steps = line.source.split('\n').flatMap((source, at) => {
     const text = source.trim()
     const plain = () => ({ text, bold: '' })
-    return /^(#|@|Feature:|$)/.test(text) ? [] : [makeLine('text', line.number + 1 + at, text, { plain })]
+    return /^(#|@|Feature:|$)/.test(text) ? [] : [{ ...makeLine('text', line.number + 1 + at, text), plain }]
   })
   return readSection(steps, readFence)
 }

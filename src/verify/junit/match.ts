@@ -1,4 +1,5 @@
 import { MASK } from '../../store/secret-shapes.ts'
+import { indexBy } from '../maps.ts'
 import { failsWhole, fitOf } from './fit.ts'
 import {
   canonical,
@@ -130,18 +131,6 @@ function unmasked(result: TestResult, allTests: readonly TestIdentity[]): TestRe
     ...(result.name.includes(MASK) && { name: isFromNode(result) ? title : [...suites, title].join(' > ') }),
     ...(hidesPlace && { file }),
   }))
-}
-
-function indexBy<T>(items: readonly T[], keysOf: (item: T) => string[]): Map<string, T[]> {
-  const index = new Map<string, T[]>()
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      const group = index.get(key)
-      if (group) group.push(item)
-      else index.set(key, [item])
-    }
-  }
-  return index
 }
 
 function lookUp<T>(index: Map<string, T[]>, keys: string[]): T[] {

@@ -1,5 +1,6 @@
 import { normaliseId } from '../criteria/ids.ts'
 import type { Criterion, RequirementDocument } from '../criteria/model.ts'
+import { push } from '../maps.ts'
 import { folderOf, nameOf } from '../tests/test-paths.ts'
 import type { Claim, Handle } from './model.ts'
 import { documentHandle, storyHandle } from './stories.ts'
@@ -21,12 +22,6 @@ export interface Unit {
 export interface Match {
   criteria: Criterion[]
   partial: boolean
-}
-
-export function push<K, V>(map: Map<K, V[]>, key: K, value: V): void {
-  const values = map.get(key)
-  if (values) values.push(value)
-  else map.set(key, [value])
 }
 
 /** The project's stories and criteria, by each name that a test may use for them. */
@@ -89,7 +84,7 @@ export class Catalogue {
   /** The units with a criterion that a claim could mean, and the id that it has there. */
   candidates(claim: Claim): { id: string; units: Unit[] } | undefined {
     const found = readingsOf(claim).filter(({ id }) => this.#byId.has(id))
-    const [first] = found
+    const first = found[0]
     if (!first || found.length === 1) return first && { id: first.id, units: this.holding(first.id) }
     if (!isPlainNumber(found.at(-1)?.id ?? '')) return { id: first.id, units: this.holding(first.id) }
     return { id: found.at(-1)?.id ?? first.id, units: [...new Set(found.flatMap(({ id }) => this.holding(id)))] }

@@ -25,7 +25,8 @@ export interface Context {
 
 interface Level {
   texts: Said[]
-  via?: Via
+  line: number
+  via: Via | undefined
   stories: Handle[]
   asides: Handle[]
 }
@@ -35,69 +36,76 @@ export function claimsOf(context: Context): { claims: Claim[]; stories: Handle[]
   const levels = levelsOf(context)
   const claims = new Map<string, Claim>()
   const denied = new Set<string>()
-  for (const [depth, level] of levels.entries()) {
+  // What the levels nearer to the test than this one name.
+  const inward: Handle[][] = []
+  const allStories = new Set<Handle>()
+  const named = levels.map((level) => level.stories).filter((stories) => stories.length > 0)
+  let depth = 0
+  for (const level of levels) {
     const labelled = level.texts.filter((said) => said.reading.labels.length > 0)
-    if (labelled.length === 0) continue
-    for (const label of labelled.flatMap((said) => said.reading.labels))
-      if (label.stance === 'denies') denied.add(label.id)
-    const outward = levels
-      .slice(depth)
-      .map((each) => each.stories)
-      .filter((stories) => stories.length > 0)
-    const inward = levels
-      .slice(0, depth)
-      .map((each) => each.stories)
-      .filter((stories) => stories.length > 0)
-    const nearest = levels.findIndex((each, at) => at >= depth && each.stories.length > 0)
-    const asides = levels.slice(0, nearest < 0 ? undefined : nearest).flatMap((each) => each.asides)
+    for (const said of labelled)
+      for (const label of said.reading.labels) if (label.stance === 'denies') denied.add(label.id)
     for (const said of labelled) {
-      const scopes = [...(said.stories?.length ? [[...new Set(said.stories)]] : []), ...outward]
+      const scopes = named.slice(inward.length)
+      if (said.stories?.length) scopes.unshift([...new Set(said.stories)])
       // A test that names its own story is not simply given to the story that its suite's label belongs to.
-      const doubts = [...new Set([...asides, ...inward.flat()])]
+      const doubts = asidesUpToStory(levels, depth)
+      for (const story of allStories) doubts.add(story)
       for (const label of said.reading.labels) {
         if (label.stance !== 'claims' || denied.has(label.id)) continue
         const claim = toClaim(label, level.via ?? said.via)
         if (said.isHint) claim.isHint = true
         if (scopes.length > 0) claim.scopes = scopes
         if (inward.length > 0) claim.fallback = inward[0]
-        if (doubts.length > 0) claim.doubts = doubts
+        if (doubts.size > 0) claim.doubts = [...doubts]
         const key = `${claim.id} ${claim.isHint} ${label.qualifiers} ${scopes.join(' ')}`
         if (!claims.has(key)) claims.set(key, claim)
       }
     }
+    if (level.stories.length > 0) inward.push(level.stories)
+    for (const story of level.stories) allStories.add(story)
+    depth++
   }
-  return { claims: [...claims.values()], stories: [...new Set(levels.flatMap((level) => level.stories))] }
+  return { claims: [...claims.values()], stories: [...allStories] }
+}
+
+/** The stories named in passing, from the test outward, until a level at `depth` or beyond has one as its subject. */
+function asidesUpToStory(levels: Level[], depth: number): Set<Handle> {
+  const asides = new Set<Handle>()
+  let at = 0
+  for (const level of levels) {
+    if (at++ >= depth && level.stories.length > 0) break
+    for (const aside of level.asides) asides.add(aside)
+  }
+  return asides
 }
 
 export function toClaim({ id, label, isOpen, isHint, qualifiers }: Label, via: Via): Claim {
-  return {
-    id,
-    label,
-    via,
-    ...(isOpen && { isOpen }),
-    ...(isHint && { isHint }),
-    ...(qualifiers.length > 0 && { qualifiers }),
-  }
+  const claim: Claim = { id, label, via }
+  if (isOpen) claim.isOpen = isOpen
+  if (isHint) claim.isHint = isHint
+  if (qualifiers.length > 0) claim.qualifiers = qualifiers
+  return claim
 }
 
 /** The test itself, then its suites and banners from the nearest outward. */
 function levelsOf(context: Context): Level[] {
-  const around: (Level & { line: number })[] = []
+  const around: Level[] = []
 
   const { banner, storyBanner } = context
-  if (banner) around.push({ ...levelOf([banner.said]), line: banner.line })
+  if (banner) around.push(levelOf([banner.said], banner.line))
   if (storyBanner) {
     const { stories } = storyBanner.said.reading
     const isAboveSuite = enclosing(context).some((outer) => outer.banner?.said === storyBanner.said)
     const holds = storyBanner.heads || isAboveSuite
-    around.push({ line: storyBanner.line, texts: [], stories: holds ? stories : [], asides: holds ? [] : stories })
+    around.push({ ...levelOf([], storyBanner.line), [holds ? 'stories' : 'asides']: stories })
   }
-  for (const outer of enclosing(context)) around.push({ ...levelOf(outer.shared), line: outer.line, via: 'suite' })
-  return [levelOf([...context.shared, ...context.own]), ...around.sort((a, b) => b.line - a.line)]
+  for (const outer of enclosing(context)) around.push(levelOf(outer.shared, outer.line, 'suite'))
+  return [levelOf(context.shared.concat(context.own), context.line), ...around.sort((a, b) => b.line - a.line)]
 }
 
-function levelOf(texts: Said[]): Level {
-  const level: Level = { texts, stories: [], asides: [] }
+function levelOf(texts: Said[], line: number, via?: Via): Level {
+  const level: Level = { texts, line, via, stories: [], asides: [] }
   for (const { reading } of texts) {
     for (const story of reading.stories) if (!level.stories.includes(story)) level.stories.push(story)
     for (const story of reading.asides) level.asides.push(story)

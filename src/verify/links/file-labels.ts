@@ -40,8 +40,8 @@ export function readFileLabels({ blocks, comments, doc }: ParsedFile, text: stri
       ...(remarks.shared[index] ?? []),
     ]
     const outer = contexts[block.parent ?? -1]
-    const banner = reach.at(startOf(block), remarks.headings.get(index))
-    contexts.push({ line: startOf(block), shared, own: remarks.own[index] ?? [], outer, ...banner })
+    const { banner, storyBanner } = reach.at(startOf(block), remarks.headings.get(index))
+    contexts.push({ line: startOf(block), shared, own: remarks.own[index] ?? [], outer, banner, storyBanner })
   }
   const tests = contexts.map((context, index) => (blocks[index]?.kind === 'test' ? claimsOf(context) : undefined))
   const { labels, stories, asides } = remarks.header

@@ -1,5 +1,6 @@
+import { push } from '../maps.ts'
 import { nameOf } from '../tests/test-paths.ts'
-import { push, type Unit } from './catalogue.ts'
+import type { Unit } from './catalogue.ts'
 
 /** Which stories list which test files. */
 export class FileLists {

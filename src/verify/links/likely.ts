@@ -1,8 +1,9 @@
 import type { Criterion } from '../criteria/model.ts'
+import { indexBy } from '../maps.ts'
 import type { Inventory } from '../tests/inventory.ts'
 import { coverageOf, type Test } from '../tests/model.ts'
 import { nameOf } from '../tests/test-paths.ts'
-import { push, type Unit } from './catalogue.ts'
+import type { Unit } from './catalogue.ts'
 import type { FileLists } from './file-lists.ts'
 import type { CriterionLinks } from './model.ts'
 import { countShared, wordsOf } from './words.ts'
@@ -20,11 +21,17 @@ export interface Lead {
   weight: number
 }
 
+interface Candidate {
+  words: string[]
+  /** The words of the criterion for which it was last scored. */
+  scoredFor: Set<string> | undefined
+}
+
 /** Suggests tests for a criterion that has no link. Nothing that it finds is ever counted. */
 export class Suggester {
   readonly #inventory: Inventory
   readonly #lists: FileLists
-  readonly #words = new Map<Test, Set<string>>()
+  readonly #candidates = new Map<Test, Candidate>()
   readonly #leads = new Map<Unit, Lead[]>()
   #titles: Map<string, Test[]> | undefined
   #files: Map<string, string[]> | undefined
@@ -39,26 +46,33 @@ export class Suggester {
     const named = filesNamedIn(criterion, this.#lists).map((file) =>
       this.#fileLead(file, 'the criterion names its file', 4),
     )
-    const scored = new Map<Test, { why: string; score: number }>()
+    /** Best first, and among equals the one that was found first. */
+    const best: { test: Test; why: string; score: number }[] = []
     const consider = ({ tests, why, weight }: Lead, leastShared: number) => {
       for (const test of tests.slice(0, MAX_TESTS_PER_LEAD)) {
-        if (scored.has(test) || taken.has(test) || coverageOf(test.state) === 'never') continue
-        const shared = countShared(words, this.#wordsOf(test))
-        if (shared >= leastShared) scored.set(test, { why, score: weight + shared })
+        const candidate = this.#candidateOf(test)
+        if (candidate.scoredFor === words || taken.has(test) || coverageOf(test.state) === 'never') continue
+        let shared = 0
+        for (const word of candidate.words) if (words.has(word)) shared++
+        if (shared < leastShared) continue
+        candidate.scoredFor = words
+        const score = weight + shared
+        if (score <= (best[MAX_SUGGESTIONS - 1]?.score ?? -1)) continue
+        best.splice(best.findLastIndex((each) => each.score >= score) + 1, 0, { test, why, score })
+        best.length = Math.min(best.length, MAX_SUGGESTIONS)
       }
     }
     for (const lead of [...known, ...named, ...this.#leadsOf(unit)].sort((a, b) => b.weight - a.weight))
       consider(lead, 0)
-    if (scored.size < MAX_SUGGESTIONS) {
-      this.#titles ??= indexByWord(this.#inventory.tests, (test) => this.#wordsOf(test))
+    if (best.length < MAX_SUGGESTIONS) {
+      this.#titles ??= indexBy(this.#inventory.tests, (test) => this.#candidateOf(test).words)
       const why = 'its title shares words with the criterion'
       for (const word of words) {
         const tests = this.#titles.get(word) ?? []
         if (tests.length <= MAX_TITLES_PER_WORD) consider({ tests, why, weight: 0 }, Math.min(2, words.size))
       }
     }
-    const best = [...scored].sort(([, a], [, b]) => b.score - a.score).slice(0, MAX_SUGGESTIONS)
-    return best.map(([test, { why }]) => ({ file: test.file, test, why }))
+    return best.map(({ test, why }) => ({ file: test.file, test, why }))
   }
 
   #leadsOf(unit: Unit): Lead[] {
@@ -73,7 +87,7 @@ export class Suggester {
   /** The files that have at least half of the words of their name in the story's title or file name. */
   #filesNamedLike(unit: Unit): string[] {
     const words = wordsOf(`${unit.title} ${nameOf(unit.path).replace(/\.\w+$/, '')}`)
-    this.#files ??= indexByWord(this.#inventory.files.keys(), wordsOfFile)
+    this.#files ??= indexBy(this.#inventory.files.keys(), wordsOfFile)
     const candidates = [...words]
       .map((word) => this.#files?.get(word) ?? [])
       .filter((paths) => paths.length <= MAX_FILES_PER_WORD)
@@ -86,10 +100,13 @@ export class Suggester {
     return { tests: this.#inventory.files.get(file)?.tests ?? [], why, weight }
   }
 
-  #wordsOf(test: Test): Set<string> {
-    const words = this.#words.get(test) ?? wordsOf(`${test.suites.at(-1) ?? ''} ${test.title}`)
-    this.#words.set(test, words)
-    return words
+  #candidateOf(test: Test): Candidate {
+    let candidate = this.#candidates.get(test)
+    if (!candidate) {
+      candidate = { words: [...wordsOf(`${test.suites.at(-1) ?? ''} ${test.title}`)], scoredFor: undefined }
+      this.#candidates.set(test, candidate)
+    }
+    return candidate
   }
 }
 
@@ -101,10 +118,4 @@ export function filesNamedIn({ text }: Criterion, lists: FileLists): string[] {
 
 function wordsOfFile(path: string): Set<string> {
   return wordsOf(nameOf(path).replace(/\.\w+$/, ''))
-}
-
-function indexByWord<T>(items: Iterable<T>, wordsIn: (item: T) => Set<string>): Map<string, T[]> {
-  const index = new Map<string, T[]>()
-  for (const item of items) for (const word of wordsIn(item)) push(index, word, item)
-  return index
 }

@@ -1,8 +1,9 @@
 import type { Criterion, RequirementDocument } from '../criteria/model.ts'
+import { push } from '../maps.ts'
 import type { Inventory } from '../tests/inventory.ts'
 import { coverageOf, type Test } from '../tests/model.ts'
 import type { TestFile } from '../tests/test-file.ts'
-import { Catalogue, describeUnit, isSameRequirement, matchIn, push, type Unit } from './catalogue.ts'
+import { Catalogue, describeUnit, isSameRequirement, matchIn, type Unit } from './catalogue.ts'
 import { FileLists } from './file-lists.ts'
 import { filesNamedIn, type Lead, Suggester } from './likely.ts'
 import type { Claim, CriterionLinks, Links, TestLink } from './model.ts'
@@ -15,6 +16,8 @@ export interface LinkRequest {
   documents: readonly RequirementDocument[]
   /** The criteria being traced. */
   criteria: readonly Criterion[]
+  /** False leaves `likely` empty, which saves most of the time in a project with few labels. */
+  suggests?: boolean
 }
 
 /** A bare `AC-1` may fit hundreds of stories, so what is reported of such labels is bounded. */
@@ -22,10 +25,10 @@ const MAX_AMBIGUOUS_PER_CRITERION = 20
 const MAX_CANDIDATES = 8
 
 /** Links tests to criteria by what they declare. What the rules cannot settle is reported, and is not a link. */
-export function linkTests({ inventory, documents, criteria }: LinkRequest): Links {
+export function linkTests({ inventory, documents, criteria, suggests = true }: LinkRequest): Links {
   const linker = new Linker(inventory, new Catalogue(documents, criteria))
   if (criteria.length > 0) for (const file of inventory.files.values()) linker.read(file)
-  return { byCriterion: new Map(criteria.map((criterion) => [criterion, linker.resultFor(criterion)])) }
+  return { byCriterion: new Map(criteria.map((criterion) => [criterion, linker.resultFor(criterion, suggests)])) }
 }
 
 /** Tests whose label could belong to any of the same stories. */
@@ -73,7 +76,7 @@ class Linker {
     }
   }
 
-  resultFor(criterion: Criterion): CriterionLinks {
+  resultFor(criterion: Criterion, suggests: boolean): CriterionLinks {
     const result: CriterionLinks = { links: [], ambiguous: [], likely: [], missingTests: [] }
     const own = this.#catalogue.unitOf(criterion)
     if (!own) return result
@@ -109,7 +112,7 @@ class Linker {
         listed.add(test)
       }
     }
-    if (!result.links.some((link) => !link.partial && coverageOf(link.test.state) !== 'never')) {
+    if (suggests && !result.links.some((link) => !link.partial && coverageOf(link.test.state) !== 'never')) {
       const named = { tests: this.#storyTests.get(unit) ?? [], why: 'it names the story', weight: 3 }
       const leads = [...((source && this.#hints.get(source)) ?? []), named]
       result.likely = this.#suggester.suggest(criterion, unit, leads, new Set(links.keys()))

@@ -1,6 +1,7 @@
 import type { Criterion } from '../criteria/model.ts'
+import { push } from '../maps.ts'
 import type { Test } from '../tests/model.ts'
-import { push } from './catalogue.ts'
+import { matchesOf } from '../text.ts'
 
 export interface NamedTest {
   name: string
@@ -31,7 +32,7 @@ export class TestNames {
   /** Among tests of one name, those in `preferredFiles` are meant: each list is tried in turn. */
   in({ text }: Criterion, preferredFiles: () => string[][]): NamedTest[] {
     const found = new Map<string, NamedTest>()
-    for (const match of [...text.matchAll(FUNCTION_NAME), ...text.matchAll(QUOTED_TITLE)]) {
+    for (const match of [...matchesOf(FUNCTION_NAME, text), ...matchesOf(QUOTED_TITLE, text)]) {
       const isQuoted = match.length > 3
       const name = (isQuoted ? match.slice(1).find((each) => each !== undefined) : match[2]) ?? ''
       const end = match.index + match[0].length

@@ -43,7 +43,8 @@ export class Owners {
     if (ownership.by === 'file-header' && file.header.isAside && isUnlisted) {
       return { kind: 'ambiguous', units: [...ownership.units, ...claimants] }
     }
-    const doubts = this.#named(claim.doubts ?? [])
+    if (!claim.doubts) return ownership
+    const doubts = this.#named(claim.doubts)
     const isDoubted =
       doubts.stories > 1 || (doubts.stories === 1 && !doubts.units.some((unit) => ownership.units.includes(unit)))
     return isDoubted ? { kind: 'ambiguous', units: [...new Set([...ownership.units, ...doubts.units])] } : ownership
@@ -57,17 +58,14 @@ export class Owners {
   }
 
   #byContext(claim: Claim, file: TestFile, holders: Unit[]): Ownership {
-    const steps: [Handle[], Owner][] = [
-      [claim.qualifiers ?? [], 'qualified'],
-      ...(claim.scopes ?? []).map((handles): [Handle[], Owner] => [handles, 'suite-or-banner']),
-      [this.headerOf(file), 'file-header'],
-      [claim.fallback ?? [], 'suite-or-banner'],
-    ]
+    const steps: { handles: Handle[] | undefined; by: Owner }[] = [{ handles: claim.qualifiers, by: 'qualified' }]
+    for (const handles of claim.scopes ?? []) steps.push({ handles, by: 'suite-or-banner' })
+    steps.push({ handles: this.headerOf(file), by: 'file-header' }, { handles: claim.fallback, by: 'suite-or-banner' })
     // Several documents may have a `US1` or a story 1.1. A later step can still choose among them.
     let open: Unit[] | undefined
     let isSplit = false
-    for (const [handles, by] of steps) {
-      if (handles.length === 0) continue
+    for (const { handles, by } of steps) {
+      if (!handles?.length) continue
       const named = this.#named(handles)
       if (named.stories === 0 && named.units.length === 0) continue
       // "Built across Stories 9.1-9.8" leaves the choice to the File Lists, even of a story that it does not name.
@@ -94,8 +92,11 @@ export class Owners {
 
   #named(handles: Handle[]): Named {
     const key = handles.join(' ')
-    const named = this.#names.get(key) ?? this.#lookUp(handles)
-    this.#names.set(key, named)
+    let named = this.#names.get(key)
+    if (!named) {
+      named = this.#lookUp(handles)
+      this.#names.set(key, named)
+    }
     return named
   }
 

@@ -1,3 +1,4 @@
+import { collapseSpaces } from '../text.ts'
 import { findIds, findIdsInName, type IdList, type WrittenId } from './ids.ts'
 import type { Handle } from './model.ts'
 import { type Stance, stanceOf } from './passing.ts'
@@ -28,6 +29,7 @@ export function emptyReading(): Reading {
 
 /** Reads a title, a tag or a function's name. */
 export function readTitle(title: string, into = emptyReading()): Reading {
+  if (title === '') return into
   if (!IS_IDENTIFIER.test(title)) {
     if (MAY_HOLD_LABELS.test(title)) readSentence(plain(title), true, into)
     return into
@@ -38,7 +40,7 @@ export function readTitle(title: string, into = emptyReading()): Reading {
   const numbers = /(?:^|test)_?(\d+)_(\d+)_ac/i.exec(title)
   if (numbers) qualifiers.push(`story:${Number(numbers[1])}-${Number(numbers[2])}`)
   into.stories.push(...qualifiers)
-  for (const id of findIdsInName(title)) into.labels.push({ ...id, stance: 'claims', qualifiers })
+  for (const id of findIdsInName(title)) into.labels.push(labelOf(id, 'claims', qualifiers))
   return into
 }
 
@@ -64,10 +66,13 @@ export function readProse(lines: string[], into = emptyReading()): Reading {
   return into
 }
 
+function labelOf({ id, label, isOpen, isHint }: WrittenId, stance: Stance, qualifiers: Handle[]): Label {
+  return { id, label, isOpen, isHint, stance, qualifiers }
+}
+
 /** Text pasted from a document has no-break spaces and hyphens, and curly apostrophes. */
 function plain(text: string): string {
-  return text
-    .replace(/\s+/g, ' ')
+  return collapseSpaces(text)
     .replace(/[\u2010\u2011]/g, '-')
     .replaceAll('’', "'")
 }
@@ -97,9 +102,9 @@ function readSentence(sentence: string, isTitle: boolean, into: Reading): void {
   const lists = findIds(sentence)
   const named = mentions.filter((each) => !each.isPassing && !each.needsId)
   const subjects = named.filter((mention) => isTitle || isSubject(sentence, mention))
-  const inSentence = [...new Set(subjects.flatMap((each) => each.handles))]
+  const inSentence = subjects.length === 0 ? [] : [...new Set(subjects.flatMap((each) => each.handles))]
   into.stories.push(...inSentence)
-  into.asides.push(...named.flatMap((each) => each.handles).filter((handle) => !inSentence.includes(handle)))
+  for (const { handles } of named) into.asides.push(...handles.filter((handle) => !inSentence.includes(handle)))
   let next = 0
   for (const [index, list] of lists.entries()) {
     while ((mentions[next]?.start ?? Number.POSITIVE_INFINITY) < list.start) next++
@@ -113,7 +118,7 @@ function readSentence(sentence: string, isTitle: boolean, into: Reading): void {
     const stance = stanceOf(...clauseAround(sentence, span, lists[index - 1], lists[index + 1]), isTitle)
     const qualifiers = own?.handles ?? inSentence.slice(0, 8)
     for (const id of list.ids)
-      into.labels.push({ ...id, stance: own?.isPassing && stance === 'claims' ? 'mentions' : stance, qualifiers })
+      into.labels.push(labelOf(id, own?.isPassing && stance === 'claims' ? 'mentions' : stance, qualifiers))
   }
 }
 

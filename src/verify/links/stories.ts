@@ -1,4 +1,5 @@
 import { normaliseId } from '../criteria/ids.ts'
+import { matchesOf } from '../text.ts'
 import type { Handle } from './model.ts'
 
 export interface StoryMention {
@@ -31,7 +32,7 @@ const PASSING =
 /** The stories and requirement documents that a text names. */
 export function findStories(text: string): StoryMention[] {
   if (!/\d|Feature: |specs\/|\.md|\.feature/.test(text)) return []
-  return [...text.matchAll(STORY)].map((match) => {
+  return matchesOf(STORY, text).map((match) => {
     const { user, ofEpic, story, more, several, testId, leading, bare, epic, feature, folder, file } =
       match.groups ?? {}
     const first = ofEpic && story && /^\d+$/.test(story) ? `${ofEpic}.${story}` : story

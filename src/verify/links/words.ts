@@ -1,3 +1,5 @@
+import { remembering } from '../maps.ts'
+
 const COMMON = new Set(
   `the and for with when then given that this from should must shall are was has have not its can into each all any
   will does test tests spec user system returns return new via than only also use uses using src lib index story`.split(
@@ -8,12 +10,18 @@ const COMMON = new Set(
 /** The words of a text or an identifier that say something, roughly stemmed. */
 export function wordsOf(text: string): Set<string> {
   const words = new Set<string>()
-  for (const [word] of text.matchAll(/\p{Lu}?\p{Ll}{2,}|\p{Lu}{3,}(?!\p{Ll})|\p{Lo}{2}|\d{3}/gu)) {
-    const lower = word.toLowerCase()
-    if (lower.length > 2 ? !COMMON.has(lower) : lower === word && lower > 'zz') words.add(stem(lower))
+  for (const word of text.match(/\p{Lu}?\p{Ll}{2,}|\p{Lu}{3,}(?!\p{Ll})|\p{Lo}{2}|\d{3}/gu) ?? []) {
+    const root = rootOf(word)
+    if (root !== null) words.add(root)
   }
   return words
 }
+
+/** Null for a word that says nothing. */
+const rootOf = remembering((word) => {
+  const lower = word.toLowerCase()
+  return (lower.length > 2 ? !COMMON.has(lower) : lower === word && lower > 'zz') ? stem(lower) : null
+})
 
 function stem(word: string): string {
   return word.length > 4

@@ -41,11 +41,12 @@ export async function readTestFile(sources: Sources, path: string, limit?: Refin
   const standings = settleStates(parsed.blocks, refinements)
   const fileLevel = levelOfPath(path) ?? parsed.level ?? 'unit'
   const contexts: { titles: string[]; level: TestLevel | undefined }[] = []
-  for (const [index, block] of parsed.blocks.entries()) {
+  for (const block of parsed.blocks) {
+    const index = contexts.length
     const outer = block.parent === undefined ? undefined : contexts[block.parent]
     const suites = outer?.titles ?? []
     const level = block.level ?? levelOfTitle(block.title) ?? outer?.level
-    contexts.push({ titles: [...suites, block.title], level })
+    contexts.push({ titles: suites.concat(block.title), level })
     if (block.kind === 'suite') continue
     const { state, reason } = standings[index] ?? block
     file.tests.push({
@@ -83,7 +84,8 @@ function settleStates(blocks: Block[], refinements: Refinement[]): Standing[] {
   })
   // A test that only runs subtests is as good as the best of them. Children follow their parents, so go backwards.
   const bestSubtest: (Standing | undefined)[] = []
-  for (const [index, block] of [...blocks.entries()].reverse()) {
+  for (let index = blocks.length - 1; index >= 0; index--) {
+    const block = blocks[index] as Block
     const lifted = assertsNothing(own[index] ?? block) ? bestSubtest[index] : undefined
     const standing = lifted ?? settled[index] ?? block
     settled[index] = standing

@@ -47,9 +47,15 @@ export function assessCriterion(setting: Assessing, criterion: Criterion, claim:
   if (coverage !== 'FULL' && live.length > 0 && !hasFailure && !isWeighed) [coverage, basis] = ['FULL', 'live']
 
   const passed = counted.filter(({ result }) => result?.status === 'passed').length
+  const { id, text, hash, story, source, priority, prioritySource } = describeCriterion(survey, criterion)
   const row: TracedCriterion = {
-    ...describeCriterion(survey, criterion),
-    ...(claim?.priority && { priority: claim.priority, prioritySource: 'raised' }),
+    id,
+    text,
+    hash,
+    story,
+    source,
+    priority: claim?.priority ?? priority,
+    prioritySource: claim?.priority ? 'raised' : prioritySource,
     coverage,
     basis,
     judgedBy: claim?.judgedBy ?? null,
@@ -62,11 +68,15 @@ export function assessCriterion(setting: Assessing, criterion: Criterion, claim:
         ? []
         : [
             ...(found?.ambiguous ?? []).map(({ test: { file, line, title }, label }) => ({
-              ...{ file, line, title },
+              file,
+              line,
+              title,
               reason: `it is labelled ${label}, but not with its story`,
             })),
             ...(found?.likely ?? []).map(({ file, test, why }) => ({
-              ...{ file, line: test?.line ?? null, title: test?.title ?? null },
+              file,
+              line: test?.line ?? null,
+              title: test?.title ?? null,
               reason: why,
             })),
           ].slice(0, MAX_SUGGESTIONS),

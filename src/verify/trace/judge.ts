@@ -4,6 +4,7 @@ import { readTreeFile } from '../../store/tree.ts'
 import type { Criterion } from '../criteria/model.ts'
 import type { Evidence, Judge, Judgement } from '../judge.ts'
 import type { LiveEvidence } from '../live/live-results.ts'
+import { indexBy } from '../maps.ts'
 import type { WaiverRegister } from '../waivers/register.ts'
 import { type Answer, proposeCriteria, readAnswer } from './answer.ts'
 import { assessCriterion, describeCriterion } from './assess.ts'
@@ -177,13 +178,7 @@ export function collectionStatusOf({ collectionMode }: TraceRequest, live: LiveE
 }
 
 function countStories(rows: TracedCriterion[]): TraceVerdict['stories'] {
-  const groups = new Map<string, TracedCriterion[]>()
-  for (const row of rows) {
-    const key = `${row.source?.file}\0${row.story}`
-    const group = groups.get(key) ?? []
-    group.push(row)
-    groups.set(key, group)
-  }
+  const groups = indexBy(rows, (row) => [`${row.source?.file}\0${row.story}`])
   return Array.from(groups.values(), (group) => ({
     story: group[0]?.story ?? null,
     document: group[0]?.source?.file ?? null,

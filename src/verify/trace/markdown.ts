@@ -1,3 +1,5 @@
+import { collapseSpaces } from '../text.ts'
+
 const INVISIBLE = /[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu
 
 /** Most text needs no escape, and a large matrix holds tens of thousands of pieces. */
@@ -6,7 +8,7 @@ const MAX_HARMLESS_LENGTH = 2000
 
 const isHarmless = (text: string) => text.length <= MAX_HARMLESS_LENGTH && HARMLESS.test(text)
 const escapeUnit = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
-const onOneLine = (text: string) => text.replace(/\s+/g, ' ').trim().replace(INVISIBLE, escapeUnit)
+const onOneLine = (text: string) => collapseSpaces(text).trim().replace(INVISIBLE, escapeUnit)
 
 /** Any text as one line of Markdown that shows as that text: no markup, link, HTML or table cell comes of it. */
 export function plain(text: string): string {

@@ -1,4 +1,5 @@
 import { shortId } from '../../store/link.ts'
+import { collapseSpaces } from '../text.ts'
 import type { Bucket, TracedCriterion, TracedTest, TraceVerdict } from './verdict.ts'
 
 // The words that reports and terminal views share. All of it is plain text, which each escapes in its own way.
@@ -77,6 +78,6 @@ export function statusWord({ basis, coverage }: TracedCriterion): string {
 
 /** The start of a text, on one line. */
 export function clip(text: string, length: number): string {
-  const line = text.replace(/\s+/g, ' ')
+  const line = collapseSpaces(text)
   return line.length > length ? `${line.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…` : line
 }

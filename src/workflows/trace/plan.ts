@@ -6,6 +6,7 @@ import { ObjectError } from '../../store/objects.ts'
 import { isRevoked } from '../../store/publication.ts'
 import { findEntry } from '../../store/tree.ts'
 import type { Criterion } from '../../verify/criteria/model.ts'
+import { indexBy } from '../../verify/maps.ts'
 import { proposeCriteria } from '../../verify/trace/answer.ts'
 import { adoptedPath, type TraceFacts } from '../../verify/trace/context.ts'
 import {
@@ -67,10 +68,7 @@ export function linkCarried(run: OpenRun, { carried, agent }: Pick<TraceFacts, '
 
 async function carry(run: OpenRun, survey: Survey, criteria: Criterion[], runs: PlacedJudgingRun[]): Promise<Plan> {
   const plan: Plan = { open: [], carried: [], proposedBy: null }
-  const byKey = new Map<string, PlacedJudgingRun[]>()
-  for (const each of runs) {
-    for (const key of each.byKey.keys()) byKey.get(key)?.push(each) ?? byKey.set(key, [each])
-  }
+  const byKey = indexBy(runs, (each) => each.byKey.keys())
   for (const criterion of criteria) {
     const candidates = byKey.size > 0 && byKey.get(judgementKey(criterion))
     const origin = candidates && (await findStanding(run.transaction.objects, survey, criterion, candidates))

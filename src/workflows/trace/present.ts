@@ -64,7 +64,7 @@ export async function readPresent(project: Project, requests: TraceRequest[]): P
       exclude: [reportFolder(artifactRoot)],
     })
     const inventory = await takeInventory({ ...frozen, testDirs })
-    const { byCriterion } = linkTests({ inventory, documents, criteria })
+    const { byCriterion } = linkTests({ inventory, documents, criteria, suggests: false })
     return {
       inventory,
       tests: new Map(

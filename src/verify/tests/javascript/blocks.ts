@@ -1,7 +1,7 @@
 import type { CallExpression, Node, Program } from 'oxc-parser'
 import { type Block, isWorseState } from '../model.ts'
 import { type Declarer, Declarers, forwardsBody, limit } from './declarers.ts'
-import { Effects, isRuntimeSkip, noteUse, type Observer, type Place, Scanner, startOf } from './effects.ts'
+import { type Effects, isRuntimeSkip, noteUse, type Observer, type Place, Scanner, startOf } from './effects.ts'
 import type { Standing, Use } from './facts.ts'
 import type { Scope } from './scope.ts'
 import { type Callable, isCallable, propertyOf, unwrap } from './syntax.ts'
@@ -58,13 +58,14 @@ export class BlockFinder implements Observer {
     const block: Block = {
       kind: declarer.kind,
       title,
-      ...(outer && { parent: place.block }),
       line: this.#lineOf(call.start),
       endLine: this.#lineOf(call.end - 1),
       state: 'active',
     }
+    if (outer) block.parent = place.block
     if (declarer.table || place.isLooped) block.cases = declarer.table ? casesOf(title, declarer.table.node) : []
-    const effects = new Effects()
+    const inner = startOf(place.scope, this.declarations.length)
+    const { effects } = inner
     const isOnly = declarer.isOnly === true || isTrue(propertyOf(options, 'only'))
     const declaration: Declaration = {
       block,
@@ -73,7 +74,7 @@ export class BlockFinder implements Observer {
       importedAs: declarer.importedAs,
       definition: place.definition,
     }
-    const inner = { ...startOf(place.scope), effects, block: this.declarations.push(declaration) - 1 }
+    this.declarations.push(declaration)
     const isEmpty = body ? this.#scanBody(body, block, inner) : false
 
     let standing: Standing = declarer
@@ -87,7 +88,9 @@ export class BlockFinder implements Observer {
       standing = limit(standing, own)
     }
     if (standing.state !== 'active') Object.assign(block, { state: standing.state, reason: standing.reason })
-    const tags = ['tag', 'tags', 'annotation'].flatMap((name) => tagsOf(propertyOf(options, name), place.scope))
+    const tags = options
+      ? ['tag', 'tags', 'annotation'].flatMap((name) => tagsOf(propertyOf(options, name), place.scope))
+      : []
     if (tags.length + effects.tags.length > 0) block.tags = [...tags, ...effects.tags]
     return true
   }

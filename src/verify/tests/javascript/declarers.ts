@@ -1,4 +1,5 @@
 import type { Node } from 'oxc-parser'
+import { remembering } from '../../maps.ts'
 import { isWorseState } from '../model.ts'
 import type { Runner, Standing, Use } from './facts.ts'
 import { Scope } from './scope.ts'
@@ -35,8 +36,10 @@ const RUNNER_MODULES: [RegExp, Runner][] = [
 ]
 
 export function runnerOfModule(specifier: string): Runner | undefined {
-  return RUNNER_MODULES.find(([pattern]) => pattern.test(specifier))?.[1]
+  return runnerOf(specifier) ?? undefined
 }
+
+const runnerOf = remembering((specifier) => RUNNER_MODULES.find(([pattern]) => pattern.test(specifier))?.[1] ?? null)
 
 const TRANSPARENT = /^(?:concurrent|sequential|serial|parallel|shuffle|cb)$/
 const CURRIED = /^(?:each|for|prop|skipIf|runIf|todoIf|failingIf|if|extend)$/
@@ -82,7 +85,10 @@ export class Declarers {
       const isWhole = binding.name === 'default' || binding.name === '*'
       if (runnerOfModule(binding.from)) return isWhole ? standard('test') : standard(binding.name)
       const known = standard(isWhole ? name : binding.name) ?? guess(name, false) ?? UNKNOWN_WRAPPER
-      return { ...known, isGuess: true, importedAs: [binding.from, isWhole ? 'default' : binding.name] }
+      return Object.assign({}, known, {
+        isGuess: true,
+        importedAs: [binding.from, isWhole ? 'default' : binding.name] as Use,
+      })
     }
     const { node, member } = binding
     if (!node) return guess(name, true)

@@ -35,7 +35,7 @@ export interface Place {
   /** Inside a callback, rather than directly in the body. */
   isNested: boolean
   /** Inside a `try` whose `catch` drops the error, so that nothing thrown here can fail the test. */
-  isSwallowed?: boolean
+  isSwallowed: boolean
 }
 
 export interface Observer {
@@ -76,7 +76,7 @@ export class Scanner {
   summarise(callable: Callable, scope: Scope, name: string): Effects {
     const known = this.#summaries.get(callable)
     if (known || this.#depth > MAX_HELPER_DEPTH) return known ?? new Effects()
-    const place = { ...startOf(scope), definition: callable }
+    const place = startOf(scope, undefined, callable)
     this.#summaries.set(callable, place.effects)
     const observer = this.#observer
     this.#observer = undefined
@@ -175,7 +175,7 @@ export class Scanner {
 
   /** A named function does nothing until it is called, but the tests that it declares are listed where they stand. */
   #scanDefinition(definition: Callable, place: Place): void {
-    if (this.#observer) this.scanBody(definition, { ...startOf(place.scope), block: place.block, definition })
+    if (this.#observer) this.scanBody(definition, startOf(place.scope, place.block, definition))
   }
 
   #noteImport(node: Node): void {
@@ -265,9 +265,17 @@ export class Scanner {
   }
 }
 
-export function startOf(scope: Scope): Place {
-  const flags = { isGuarded: false, isLooped: false, isNested: false }
-  return { scope, effects: new Effects(), block: undefined, definition: undefined, ...flags }
+export function startOf(scope: Scope, block?: number, definition?: Callable): Place {
+  return {
+    scope,
+    effects: new Effects(),
+    block,
+    definition,
+    isGuarded: false,
+    isLooped: false,
+    isNested: false,
+    isSwallowed: false,
+  }
 }
 
 export function noteUse(effects: Effects, use: Use): void {

@@ -76,10 +76,10 @@ class UseTable {
 
   callsOf(effects: Effects, keepsMethods: boolean): Calls {
     const uses = [...effects.uses.values()].filter((use) => use[1].startsWith('expect') || !runnerOfModule(use[0]))
-    return {
-      ...(uses.length > 0 && { uses: uses.map((use) => this.add(use)) }),
-      ...(keepsMethods && effects.methods.size > 0 && { methods: [...effects.methods] }),
-    }
+    const calls: Calls = {}
+    if (uses.length > 0) calls.uses = uses.map((use) => this.add(use))
+    if (keepsMethods && effects.methods.size > 0) calls.methods = [...effects.methods]
+    return calls
   }
 }
 
@@ -89,11 +89,10 @@ function recordBlocks(facts: Facts, finder: BlockFinder, uses: UseTable): void {
   }
   record('file', uses.callsOf(finder.effects, false))
   for (const [index, { effects, importedAs, ifAsserting }] of finder.declarations.entries()) {
-    record(index, {
-      ...uses.callsOf(effects, ifAsserting !== undefined),
-      ...(importedAs && { declaredBy: uses.add(importedAs) }),
-      ...(ifAsserting && { ifAsserting }),
-    })
+    const calls: BlockFacts = uses.callsOf(effects, ifAsserting !== undefined)
+    if (importedAs) calls.declaredBy = uses.add(importedAs)
+    if (ifAsserting) calls.ifAsserting = ifAsserting
+    record(index, calls)
   }
 }
 

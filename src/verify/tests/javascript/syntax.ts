@@ -29,9 +29,9 @@ function nestsTooDeeply(text: string): boolean {
   )
   const outer: number[] = []
   let links = 0
-  for (const [token] of code.matchAll(
+  for (const token of code.match(
     /[()[\]{},]|;(?!\s*else\b)|\n(?=[ \t]*(?!else\b)[\w$])(?<=[\w$)\]}]\n)|[-+*/%&|^!~?.<=]+|\b(?:else|new|await|typeof|void)\b/g,
-  )) {
+  ) ?? []) {
     if ('([{'.includes(token)) outer.push(links + 1)
     else if (')]}'.includes(token)) links = outer.pop() ?? 0
     else if (',;\n'.includes(token)) links = outer.at(-1) ?? 0

@@ -1,4 +1,5 @@
-import { type Codebase, indexBy, type Source } from './codebase.ts'
+import { indexBy } from '../../../maps.ts'
+import type { Codebase, Source } from './codebase.ts'
 import type { Facts } from './facts.ts'
 import { foldersAbove, stemOf } from './paths.ts'
 import type { SyntaxNode } from './syntax.ts'

@@ -1,3 +1,4 @@
+import { indexBy } from '../../../maps.ts'
 import type { Block, SourceProject } from '../../model.ts'
 import { type Facts, type Group, type Routine, type Standing, splitCall } from './facts.ts'
 
@@ -223,16 +224,4 @@ export function named<F extends Facts>(
 
 export function unsure<F extends Facts>(targets: Target<F>[]): Target<F>[] {
   return targets.map((target) => ({ ...target, sure: false }))
-}
-
-export function indexBy<T>(items: Iterable<T>, keysOf: (item: T) => string[]): Map<string, T[]> {
-  const index = new Map<string, T[]>()
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      const list = index.get(key)
-      if (list) list.push(item)
-      else index.set(key, [item])
-    }
-  }
-  return index
 }
