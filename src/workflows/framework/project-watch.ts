@@ -18,13 +18,22 @@ import { childPath, isWithin } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
 import { isOwnName, relativeInside } from '../../store/project-paths.ts'
 import type { Transaction } from '../../store/transaction.ts'
-import type { Entry } from '../../store/tree.ts'
+import { type Entry, WITHHELD } from '../../store/tree.ts'
 import { foldersAbove } from '../../verify/tests/test-paths.ts'
 import { type IgnoreRules, ignoredBy, readIgnoreRules } from './ignore-rules.ts'
-import { statOf } from './paths.ts'
+import { ifReadable, readRecord, statOf } from './paths.ts'
 
 /** A file written this recently could be written again without its times changing. */
 const RACY_MS = 2000
+
+interface Watched {
+  declared: string[]
+  omit: string[]
+  /** The folders of the set-up's records, which are frozen even if they are ignored. */
+  records: string[]
+  /** A record is what an agent said, so one that holds a secret goes to the vault and never into a tree. */
+  holdsSecret(bytes: Buffer): boolean
+}
 
 /**
  * Freezes the project before and after a set-up, and works out how to take that back. What it knows of the state before
@@ -34,34 +43,40 @@ export class ProjectWatch {
   readonly #project: Project
   readonly #transaction: Transaction
   readonly #declared: string[]
-  readonly #omit: string[]
+  readonly #watched: Watched
   readonly #before = new Map<string, { entry: Entry; stat: FileStat }>()
   readonly #vaulted = new Map<string, FileState>()
   readonly #startedMs = Date.now()
   #rules: IgnoreRules = new Map()
 
-  constructor(project: Project, transaction: Transaction, paths: { declared: string[]; omit: string[] }) {
+  constructor(project: Project, transaction: Transaction, paths: Watched) {
     this.#project = project
     this.#transaction = transaction
     // Git usually ignores these, and they are the files that a user can least afford to lose.
     const credentials = project.store.host.disk.list(project.root).filter((name) => isCredentialFile(name))
-    this.#declared = [...paths.declared, ...credentials.filter((name) => isFile(statOf(project, name)))]
-    this.#omit = paths.omit
+    this.#declared = [
+      ...paths.declared,
+      ...paths.records,
+      ...credentials.filter((name) => isFile(statOf(project, name))),
+    ]
+    this.#watched = paths
   }
 
   async freezeBefore(): Promise<Frozen> {
     const project = this.#project
+    const secret = this.#secretRecords()
     const frozen = await freezeProject(project, this.#transaction, {
-      declared: this.#declared,
-      omit: this.#omit,
+      ...this.#without(secret, this.#declared),
       onFile: (path, entry, stat) => this.#before.set(path, { entry, stat }),
     })
     this.#rules = await readIgnoreRules(project, this.#before.keys())
-    for (const path of frozen.withheld) {
+    for (const path of [...frozen.withheld, ...secret]) {
       const chunks = readChunks(project.store.host.disk, join(project.root, path))
       const content = unless(['EACCES'], () => keepInVault(this.#transaction, chunks))
-      const mode = statOf(project, path)?.mode
-      if (content && mode) this.#vaulted.set(path, { content, mode })
+      const stat = statOf(project, path)
+      if (!content || !stat) continue
+      this.#vaulted.set(path, { content, mode: stat.mode })
+      this.#before.set(path, { entry: WITHHELD, stat })
     }
     return frozen
   }
@@ -73,8 +88,7 @@ export class ProjectWatch {
     const hidden = [...this.#before.keys()].filter((path) => !isListed.has(path) && !isFolder(this.#stat(path)))
     const uncovered = isRuledAnew ? listed.filter((path) => this.#isOld(path, wasIgnored)) : []
     return freezeProject(this.#project, this.#transaction, {
-      declared: [...this.#declared, ...hidden],
-      omit: [...this.#omit, ...uncovered],
+      ...this.#without([...this.#secretRecords(), ...uncovered], [...this.#declared, ...hidden]),
       distrustCache: true,
     })
   }
@@ -95,6 +109,7 @@ export class ProjectWatch {
     const { listed, isRuledAnew, wasIgnored } = await this.#list()
     const shown = isRuledAnew ? [...listed, ...this.#walk('', wasIgnored)] : listed
     const created = shown.filter((path) => !this.#isOld(path, wasIgnored))
+    const secret = this.#secretRecords()
     const files: FileChange[] = []
     for (const path of [...new Set([...this.#before.keys(), ...created])].sort()) {
       const old = this.#before.get(path)
@@ -105,7 +120,7 @@ export class ProjectWatch {
       if (old && !before) continue
       const isThere = isFile(stat) || isSymlink(stat)
       if (before ? isThere && isInState(this.#project, path, before) : !isThere) continue
-      const after = isThere ? await captureFile(this.#project, this.#transaction, path) : null
+      const after = stat && isThere ? await this.#capture(path, stat, secret.includes(path)) : null
       files.push({ path, before: before ?? null, after })
     }
     const existed = new Set([...this.#before.keys()].flatMap((path) => [...foldersAbove(path)]))
@@ -122,6 +137,35 @@ export class ProjectWatch {
     }
   }
 
+  async #capture(path: string, { mode }: FileStat, isSecret: boolean): Promise<FileState | null> {
+    if (!isSecret) return captureFile(this.#project, this.#transaction, path)
+    const chunks = readChunks(this.#project.store.host.disk, join(this.#project.root, path))
+    return { content: keepInVault(this.#transaction, chunks), mode }
+  }
+
+  #entriesOf(folder: string): string[] {
+    const { root, store } = this.#project
+    return isFolder(this.#stat(folder))
+      ? store.host.disk.list(join(root, folder)).map((name) => childPath(folder, name))
+      : []
+  }
+
+  #secretRecords(): string[] {
+    return this.#watched.records
+      .flatMap((folder) => this.#entriesOf(folder))
+      .filter((path) => {
+        const bytes = path.endsWith('.md') && ifReadable(() => readRecord(this.#project, path))
+        return bytes && this.#watched.holdsSecret(bytes)
+      })
+  }
+
+  /** What to freeze. A declared folder would bring back all that is in it, so those of the records are spelled out. */
+  #without(paths: string[], declared: string[]): { declared: string[]; omit: string[] } {
+    const omit = new Set([...this.#watched.omit, ...paths])
+    const spelled = declared.flatMap((path) => (this.#watched.records.includes(path) ? this.#entriesOf(path) : path))
+    return { declared: spelled.filter((path) => !omit.has(path)), omit: [...omit] }
+  }
+
   async #list() {
     const project = this.#project
     const listed = [...pathsOf(await listProject(project, this.#declared, this.#leftOut()), '')]
@@ -131,7 +175,12 @@ export class ProjectWatch {
 
   #leftOut(): string[] {
     const store = relativeInside(this.#project.root, this.#project.store.path)
-    return [DEFAULT_EVIDENCE_FOLDER, ...declaredOutputs(this.#project), ...this.#omit, ...(store ? [store] : [])]
+    return [
+      DEFAULT_EVIDENCE_FOLDER,
+      ...declaredOutputs(this.#project),
+      ...this.#watched.omit,
+      ...(store ? [store] : []),
+    ]
   }
 
   /** Whether a file that was not frozen may have been there all along, out of sight. */

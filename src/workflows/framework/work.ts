@@ -54,7 +54,10 @@ export async function recordSetup(job: Job): Promise<SetupVerdict> {
   const { place, configuration, customisation, skill } = settings
   const { project } = place
   const { inputs, instructionsPath, operation, scope } = settings.request
-  const named = [...recordFolders(place.testArtifacts), place.folder, place.journal, ...inputs, instructionsPath ?? '']
+  const records = [...new Set([...recordFolders(place.testArtifacts), place.folder])]
+  const known = projectMasker(project, { passed: settings.agent.envPass, args: settings.agent.args })
+  const holdsSecret = (bytes: Buffer) => !known.bytes(bytes).equals(bytes)
+  const named = [place.journal, ...inputs, instructionsPath ?? '']
   const declared = [...named, ...configuration.files, ...customisation.files]
   let watch: ProjectWatch | undefined
   let reversible: FileChange[] = []
@@ -62,7 +65,7 @@ export async function recordSetup(job: Job): Promise<SetupVerdict> {
     return await withRun(
       project,
       async (transaction) => {
-        watch = new ProjectWatch(project, transaction, { declared, omit })
+        watch = new ProjectWatch(project, transaction, { declared, omit, records, holdsSecret })
         const { tree: input, withheld } = await watch.freezeBefore()
         const masker = projectMasker(project, { withheld, passed: settings.agent.envPass, args: settings.agent.args })
         kept.masker = masker

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
+import { undo } from '../../../src/store/undo.ts'
 import { replay } from '../../../src/workflows/replay.ts'
 import { assertClean } from '../../support/clean.ts'
 import { env, open, readText, tempFolder } from '../../support/project.ts'
@@ -124,6 +125,41 @@ test('frozen commands inherit the environment, and its secrets are kept nowhere'
   assert.match(fs.readFileSync(result.verification[0].stdout, 'utf8'), /token 28 (?!correct)/)
   const { objects, state } = (await open(root)).store
   for (const link of objects.walk(state.roots)) assert.ok(!objects.read(link).includes(secret))
+})
+
+for (const ignored of ['', '_bmad-output/']) {
+  test(`a secret in a journal that Git ${ignored ? 'ignores' : 'shows'} is in no object, and undo still removes the journal`, async () => {
+    const secret = 'correct-horse-battery-staple'
+    const root = app({ '.gitignore': ignored })
+    const options = { env: { ...env, DEPLOY_TOKEN: secret }, envPass: ['DEPLOY_TOKEN'] }
+    await setUpIn(root, 'save({ note: process.env.DEPLOY_TOKEN })', options)
+    const { verdict } = await setUpIn(root, 'create()', { ...options, operation: 'resume' })
+    assert.deepEqual(verdict.issues, [])
+    const project = await open(root)
+    const { objects, state } = project.store
+    for (const link of objects.walk(state.roots)) assert.ok(!objects.read(link).includes(secret))
+    await undo(project)
+    assert.match(readText(root, JOURNAL), /in-progress/)
+    await undo(project)
+    assert.ok(!fs.existsSync(`${root}/${JOURNAL}`))
+  })
+}
+
+test("an external skill's hooks and folders reach the prompt, with the configuration", async () => {
+  const skills = tempFolder({
+    'setup/SKILL.md': 'Set up.',
+    'setup/customize.toml': '[workflow]\non_complete = "Wave"\n[workflow.ci]\non_complete = "Bow"\n',
+    'bmod-tea/knowledge/tea-index.csv': 'id\n',
+  })
+  const { prompt } = await setUpIn(app(), null, { agent: 'none', skillRoot: `${skills}/setup`, usePactjsUtils: false })
+  const facts = [
+    `${skills}/bmod-tea/knowledge`,
+    'setup-routing.md',
+    '"framework.on_complete": "Wave"',
+    '"tea_use_pactjs_utils": false',
+  ]
+  for (const fact of facts) assert.ok(prompt.includes(fact), fact)
+  assert.ok(!prompt.includes('ci.on_complete'))
 })
 
 test('a malformed journal is named with its line, and is kept when a new set-up displaces it', async () => {

@@ -64,15 +64,19 @@ function firstTestOf(survey: Survey): FirstTest {
         .map((routine) => {
           const values = argumentsOf(routine.parameters)
           const isCallable = values && PRINTABLE.test(routine.results) && isHarmless(routine, routines)
+          // The last digits of a floating-point result can differ between processors.
+          const isExact = !routine.results.includes('float')
           return {
             path,
             home,
+            isExact,
             name: routine.name,
             call: isCallable ? `${routine.name}(${values.join(', ')})` : undefined,
           }
         })
     })
-  const subject = subjects.find(({ call }) => call) ?? subjects[0]
+  const subject =
+    subjects.find(({ call, isExact }) => call && isExact) ?? subjects.find(({ call }) => call) ?? subjects[0]
   if (!subject) throw unsupported('it found no Go function for a first test')
   const { path, home, name, call } = subject
   // A function that is not safe to call can still be held to its signature.
