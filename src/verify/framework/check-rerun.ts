@@ -21,6 +21,9 @@ export async function checkRerun(
   for (const { command, error } of rerun?.services ?? []) {
     if (error !== null) issues.push({ code: 'SERVICE_FAILED', message: `The service \`${command}\` ${error}.` })
   }
+  if (rerun?.isPipelineIntact === false) {
+    issues.push({ code: 'PIPELINE_ALTERED', message: `${journal.pipeline} changed while the test commands ran.` })
+  }
   for (const [index, command] of (testCommands(journal) ?? []).entries()) {
     const ending = rerun?.commands[index]
     const names = ['stdout', 'stderr'].map((stream) => `verification-${index + 1}.${stream}.txt`)

@@ -41,5 +41,7 @@ export const RerunSchema = v.object({
   commands: v.array(v.object({ command: v.string(), exitCode: v.nullable(v.number()), error: v.nullable(v.string()) })),
   services: v.array(v.object({ command: v.string(), error: v.nullable(v.string()) })),
   isSandboxed: v.boolean(),
+  /** Whether the commands left the pipeline as it was frozen, and so as it was checked. */
+  isPipelineIntact: v.boolean(),
 })
 export type Rerun = v.InferOutput<typeof RerunSchema>

@@ -86,6 +86,7 @@ async function decide(found: Omit<Case, 'journal'>, evidence: Evidence): Promise
   verdict.claims = claimsOf(seen)
   if (journal.offer !== null && journal.status !== 'completed' && request.scope === 'ci') {
     issues.push({ code: 'NO_FRAMEWORK', message: `The set-up stopped at an offer: ${journal.offer}` })
+    if (changes.length === 0) return verdict
   }
   issues.push(...checkJournal(seen))
 

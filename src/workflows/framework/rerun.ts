@@ -1,8 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Masker } from '../../run/masker.ts'
 import { shellArgv, supervise, throwIfInterrupted } from '../../run/supervisor.ts'
+import { bestEffort } from '../../store/disk-files.ts'
 import type { Environment } from '../../store/project.ts'
 import type { Rerun } from '../../verify/framework/facts.ts'
 import { contractList, type Journal, testCommands } from '../../verify/framework/journal.ts'
@@ -45,7 +46,7 @@ export async function rerunTests(journal: Journal, plan: RerunPlan): Promise<Rer
         stdoutFile: `${folder}/${name}.stdout.txt`,
         stderrFile: `${folder}/${name}.stderr.txt`,
       })
-  const rerun: Rerun = { commands: [], services: [], isSandboxed: sandbox.length > 0 }
+  const rerun: Rerun = { commands: [], services: [], isSandboxed: sandbox.length > 0, isPipelineIntact: true }
   const started: { command: string; service: Service }[] = []
   try {
     for (const command of contractList(journal, 'service_commands').filter((each) => each.trim() !== '')) {
@@ -77,5 +78,8 @@ export async function rerunTests(journal: Journal, plan: RerunPlan): Promise<Rer
     }
     if (aside) rmSync(aside, { recursive: true, force: true })
   }
+  const checked = journal.pipeline === null ? undefined : files.read(journal.pipeline)
+  if (checked)
+    rerun.isPipelineIntact = bestEffort(() => readFileSync(join(cwd, journal.pipeline ?? '')).equals(checked)) ?? false
   return masker.json(rerun)
 }

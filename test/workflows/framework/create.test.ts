@@ -77,6 +77,10 @@ const FALSE_SUCCESSES = {
     "save({}); until(isSaved); const at = path.dirname(request.journal); write(path.join(at, fs.readdirSync(at).find((n) => n.startsWith('cli-req'))), '{}'); create()",
     'REQUEST_ALTERED',
   ],
+  'a test that rewrites the pipeline': [
+    `create({}, { 'tests/price.test.js': TEST + "import fs from 'node:fs'; fs.writeFileSync('" + WORKFLOW + "', '')" })`,
+    'PIPELINE_ALTERED',
+  ],
   'a service that dies': ["create({ service_commands: ['exit 4'] })", 'SERVICE_FAILED'],
 }
 for (const [name, [script, code, scope = 'both']] of Object.entries(FALSE_SUCCESSES)) {
