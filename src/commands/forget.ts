@@ -12,7 +12,7 @@ import { table } from './text-table.ts'
 const HOUR_MS = 60 * 60 * 1000
 const UNIT_HOURS: Record<string, number> = { h: 1, d: 24, w: 7 * 24, mo: 30 * 24, y: 365 * 24 }
 const DAMAGED_BUT_KEPT =
-  'A damaged run that stays stops `tea gc`. Delete its tag, or publish a new run in its place, then forget again.'
+  'A damaged run that stays stops `tea gc`. Delete its tag or, if it is published, pass --unpublish.'
 
 export default storeCommand({
   usage: '[rev...]',
@@ -26,6 +26,7 @@ export default storeCommand({
     'older-than': { value: 'age', help: 'Forget only runs older than this: 12h, 30d, 8w, 6mo or 1y' },
     kind: { value: 'kind', help: `Forget only runs of one kind: ${RUN_KINDS.join(', ')}` },
     damaged: { help: 'Forget only runs that cannot be read in full' },
+    unpublish: { help: 'With named runs or --damaged, forget published ones too; their report files stay' },
     'dry-run': { help: 'Show the plan, and change nothing' },
     yes: { short: 'y', help: 'Do not ask' },
   },
@@ -39,6 +40,11 @@ export default storeCommand({
         hint: 'Pass --keep-last N or --older-than AGE, or name the runs.',
       })
     }
+    if (flags.unpublish && positionals.length === 0 && !flags.damaged) {
+      throw new TeaError('USAGE', '--unpublish does not work on a rule alone.', {
+        hint: 'Name the runs, or pass --damaged.',
+      })
+    }
     const project = await openProject()
     const { store } = project
     let runs: Hash[] | undefined
@@ -48,7 +54,7 @@ export default storeCommand({
       runs = damagedRuns.filter((id) => runs?.includes(id) ?? true)
     }
     const keepSince = ageMs === undefined ? undefined : new Date(store.host.now().getTime() - ageMs)
-    const plan = planForget(store, { runs, keepLast, keepSince, kind })
+    const plan = planForget(store, { runs, keepLast, keepSince, kind, unpublish: flags.unpublish })
     const dryRun = flags['dry-run']
     const wayOn = flags.damaged && plan.spared.length > 0 ? [DAMAGED_BUT_KEPT] : []
     if (dryRun || plan.forgotten.length === 0) {
@@ -78,7 +84,7 @@ function counts({ forgotten, keptCount }: ForgetPlan): string {
   return `${plural(forgotten.length, 'run')}, leaving ${keptCount}`
 }
 
-function describe({ forgotten, spared, undoStepCount }: ForgetPlan): string[] {
+function describe({ forgotten, spared, undoStepCount, unpublished }: ForgetPlan): string[] {
   const row = (summary: RunSummary) => [
     cyan(shortId(summary.run.hash)),
     dim(formatTime(summary.time)),
@@ -92,11 +98,12 @@ function describe({ forgotten, spared, undoStepCount }: ForgetPlan): string[] {
       'Kept despite the rule:',
       spared.map(({ summary, reason }) => [...row(summary), reason]),
     ),
+    ...unpublished.map((id) => `${shortId(id)} is then no longer published; its report files stay in the project.`),
     ...(undoStepCount > 0 ? [`${plural(undoStepCount, 'step')} can then no longer be undone.`] : []),
   ]
 }
 
-function dataOf({ forgotten, spared, keptCount, undoStepCount }: ForgetPlan, dryRun: boolean) {
+function dataOf({ forgotten, spared, keptCount, undoStepCount, unpublished }: ForgetPlan, dryRun: boolean) {
   const line = ({ run, kind, key, status, time }: RunSummary) => ({ id: run.hash, kind, key, status, time })
   return {
     dryRun,
@@ -104,5 +111,6 @@ function dataOf({ forgotten, spared, keptCount, undoStepCount }: ForgetPlan, dry
     spared: spared.map(({ summary, reason }) => ({ ...line(summary), reason })),
     keptCount,
     undoStepCount,
+    unpublished,
   }
 }

@@ -18,6 +18,8 @@ export interface Retention {
   /** Keeps the runs since this time. */
   keepSince?: Date | undefined
   kind?: RunKind | undefined
+  /** Lets published runs go too, which leaves their scopes with no publication. */
+  unpublish?: boolean | undefined
 }
 
 export interface ForgetPlan {
@@ -28,10 +30,12 @@ export interface ForgetPlan {
   keptCount: number
   /** How many steps can no longer be undone, because they or a later one hold a forgotten run. */
   undoStepCount: number
+  /** The runs among `forgotten` that are published. */
+  unpublished: Hash[]
 }
 
 export function planForget(store: Store, retention: Retention): ForgetPlan {
-  return plan(store.refresh(), retention)
+  return plan(store.refresh(), retention, () => retention.unpublish === true)
 }
 
 /** Drops the runs of a plan, but for any that were tagged, published or relied on since. `gc` frees their space. */
@@ -40,7 +44,7 @@ export async function applyForget(store: Store, planned: ForgetPlan): Promise<Fo
   const runs = planned.forgotten.map(({ run }) => run.hash)
   const { done, cut } = await transact(store, (transaction) =>
     transaction.commit('forget', (state, draft) => {
-      const done = plan(state, { runs })
+      const done = plan(state, { runs }, (id) => planned.unpublished.includes(id))
       const ids = new Set(done.forgotten.map(({ run }) => run.hash))
       draft.subject = ids.size === 1 ? [...ids].map(shortId).join() : `${ids.size} runs`
       return { done: { ...done, spared: [...planned.spared, ...done.spared] }, cut: drop(transaction, state, ids) }
@@ -55,7 +59,11 @@ export async function applyForget(store: Store, planned: ForgetPlan): Promise<Fo
   return done
 }
 
-function plan(state: State, { runs, keepLast, keepSince, kind }: Retention): ForgetPlan {
+function plan(
+  state: State,
+  { runs, keepLast, keepSince, kind }: Retention,
+  mayUnpublish: (id: Hash) => boolean,
+): ForgetPlan {
   const history = [...state.history()]
   const named = runs && new Set(runs)
   const hasRule = [runs, keepLast, keepSince].some((field) => field !== undefined)
@@ -71,9 +79,11 @@ function plan(state: State, { runs, keepLast, keepSince, kind }: Retention): For
   const spare = (id: Hash, reason: string) => {
     if (leaving.delete(id)) reasons.set(id, reason)
   }
+  const published = new Set<Hash>()
   for (const [stored, { hash }] of state.refs.entries()) {
     const name = shownRef(stored)
-    if (!/^(latest$|runs\/|attestations\/)/.test(name)) spare(hash, describeRef(name))
+    if (name.startsWith('published/') && mayUnpublish(hash)) published.add(hash)
+    else if (!/^(latest$|runs\/|attestations\/)/.test(name)) spare(hash, describeRef(name))
   }
   // A set visits what is added to it meanwhile, so this follows reliance to any depth.
   const staying = new Set(history.map(({ run }) => run.hash).filter((id) => !leaving.has(id)))
@@ -89,6 +99,7 @@ function plan(state: State, { runs, keepLast, keepSince, kind }: Retention): For
       const reason = reasons.get(summary.run.hash)
       return reason ? { summary, reason } : []
     }),
+    unpublished: [...published].filter((id) => leaving.has(id)),
     keptCount: history.length - leaving.size,
     undoStepCount: undoCuts(state, leaving).reduce((sum, { cut }) => sum + cut.length, 0),
   }
@@ -107,7 +118,9 @@ function drop(transaction: Transaction, state: State, ids: Set<Hash>): UndoStep[
   for (const [stored, { hash }] of [...state.refs.entries()]) {
     const attested = /^:attestations\/([0-9a-f]{64})/.exec(stored)?.[1]
     if (!ids.has(attested ?? hash)) continue
-    const heir = attested ? undefined : heirOf(state, stored, hash)
+    const isPublished = shownRef(stored).startsWith('published/')
+    if (isPublished) state.refs.delete(stored.replace(':published/', ':publications/'))
+    const heir = attested || isPublished ? undefined : heirOf(state, stored, hash)
     if (heir) state.refs.set(stored, runLink(heir))
     else state.refs.delete(stored)
   }

@@ -4,11 +4,13 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { registerEvidenceFolder } from '../../../src/store/evidence-folders.ts'
 import { sha256 } from '../../../src/store/link.ts'
+import { publish, publishedRuns } from '../../../src/store/publication.ts'
 import { fsck } from '../../../src/store/upkeep/fsck.ts'
 import { repair } from '../../../src/store/upkeep/repair.ts'
 import { snapshot } from '../../../src/workflows/snapshot.ts'
 import { assertClean } from '../../support/clean.ts'
-import { tea, tempFolder, tempRepository, writeFiles } from '../../support/project.ts'
+import { tea, teaJson, tempFolder, tempRepository, writeFiles } from '../../support/project.ts'
+import { recordReports } from '../../support/runs.ts'
 import { collect, purge, quickProject, reopen, snapshotMany } from '../../support/upkeep.ts'
 
 const remove = (...parts) => fs.rmSync(join(...parts), { recursive: true, force: true })
@@ -80,4 +82,23 @@ test('a trace that needs a purged file names it, and works once it is edited', a
   assert.match(tea(project.root, ['trace', '--agent', 'builtin']).stderr, /purged as tests\/a\.test\.js/)
   writeFiles(project.root, { 'tests/a.test.js': source('') })
   assert.equal(JSON.parse(tea(project.root, ['trace', '--agent', 'builtin']).stdout).status, 'completed')
+})
+
+test('a published run that is lost for good can be given up, so that publishing and gc work again', async () => {
+  const project = await quickProject()
+  await publish(project, await recordReports(project, 'k', { r: '1' }))
+  const before = project.store.state.packs
+  const lost = await recordReports(project, 'k', { r: '2' })
+  const packs = project.store.state.packs.filter((name) => !before.includes(name))
+  await publish(project, lost)
+  for (const name of packs) remove(project.store.packFolder, name)
+  await repair(await reopen(project.root))
+  assert.match(tea(project.root, ['forget', '--damaged', '--yes']).stdout, /it is published.*--unpublish/s)
+  assert.deepEqual(teaJson(project.root, ['forget', '--damaged', '--unpublish', '--yes']).data.unpublished, [lost.id])
+
+  const mended = await reopen(project.root)
+  assert.deepEqual(publishedRuns(mended), [])
+  await publish(mended, await recordReports(mended, 'k', { r: '3' }))
+  await collect(mended)
+  await assertClean(mended)
 })
