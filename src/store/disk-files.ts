@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { dirname } from 'node:path'
 import { hasCode } from '../errors.ts'
-import { type Disk, isFolder, type OpenMode } from './disk.ts'
+import { type Disk, isFolder, type OpenMode, type Owner } from './disk.ts'
 
 const CHUNK_BYTES = 1 << 20
 
@@ -57,6 +57,8 @@ export interface CreateOptions {
   permissions?: number
   /** Permissions to set whatever the umask is. */
   exactPermissions?: number
+  /** Whom to give it to, as far as this process may. */
+  owner?: Owner | undefined
   sync?: boolean
 }
 
@@ -69,6 +71,8 @@ export function createFile(disk: Disk, path: string, chunks: Iterable<Uint8Array
       writeAt(disk, file, chunk, position)
       position += chunk.length
     }
+    // A change of owner clears the set-id bits, so it comes first.
+    if (options.owner) giveTo(disk, file, disk.lstat(path), options.owner)
     if (options.exactPermissions !== undefined) disk.chmod(file, options.exactPermissions)
     if (options.sync) disk.sync(file)
   } catch (error) {
@@ -77,6 +81,13 @@ export function createFile(disk: Disk, path: string, chunks: Iterable<Uint8Array
   } finally {
     disk.close(file)
   }
+}
+
+/** Only root may give a file away, but others may still choose among their own groups. */
+function giveTo(disk: Disk, file: number, current: Owner | undefined, { uid, gid }: Owner): void {
+  const refusals = ['EPERM', 'EACCES', 'EINVAL', 'ENOTSUP', 'ENOSYS']
+  if (current?.gid !== gid) unless(refusals, () => disk.chown(file, -1, gid))
+  if (current?.uid !== uid) unless(refusals, () => disk.chown(file, uid, -1))
 }
 
 /** Replaces a file in one step: readers see the old bytes or the new. */

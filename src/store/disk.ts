@@ -1,7 +1,8 @@
 import fs from 'node:fs'
 import { nameFromBytes, nameToBytes } from './names.ts'
 
-export type FileStat = Pick<fs.Stats, 'mode' | 'size' | 'ino' | 'dev' | 'nlink' | 'mtimeMs' | 'ctimeMs'>
+export type FileStat = Pick<fs.Stats, 'mode' | 'size' | 'ino' | 'dev' | 'nlink' | 'mtimeMs' | 'ctimeMs'> & Owner
+export type Owner = Pick<fs.Stats, 'uid' | 'gid'>
 
 /** `create` fails if the file exists; `update` makes it if need be and keeps its bytes. None follows a final link. */
 export type OpenMode = 'read' | 'create' | 'update'
@@ -24,6 +25,8 @@ export interface Disk {
   read(file: number, into: Uint8Array, position: number): number
   write(file: number, bytes: Uint8Array, position: number): number
   chmod(file: number, permissions: number): void
+  /** -1 leaves that id as it is. */
+  chown(file: number, uid: number, gid: number): void
   sync(file: number): void
   close(file: number): void
   syncFolder(path: string): void
@@ -80,6 +83,7 @@ export const realDisk: Disk = {
   read: (file, into, position) => fs.readSync(file, into, 0, into.length, position),
   write: (file, bytes, position) => fs.writeSync(file, bytes, 0, bytes.length, position),
   chmod: (file, permissions) => fs.fchmodSync(file, permissions),
+  chown: (file, uid, gid) => fs.fchownSync(file, uid, gid),
   sync: (file) => fs.fsyncSync(file),
   close: (file) => fs.closeSync(file),
   syncFolder(path) {

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path'
 import * as v from 'valibot'
 import { hasCode, TeaError } from '../errors.ts'
-import { isSymlink } from './disk.ts'
+import { isSymlink, type Owner } from './disk.ts'
 import { createFile, makeFolders, removeIfPresent, STAGED_PREFIX, unless, withFile } from './disk-files.ts'
 import { type FileChange, FileChangeSchema, type FileState, isInState, streamContent } from './file-state.ts'
 import type { ObjectReader } from './objects.ts'
@@ -30,8 +30,9 @@ export function stageFiles(project: Project, objects: ObjectReader, intent: Inte
   for (const folder of intent.folders) makeFolders(disk, `${project.root}/${folder}`, { sync: true })
   forEachFile(intent, ({ path, before, after }, index) => {
     assertChangeable(project, path)
-    if (before) stage(project, objects, stagedPath(project, intent, index, 'old'), before, false)
-    if (after) stage(project, objects, stagedPath(project, intent, index, 'new'), after, true)
+    const owner = disk.lstat(`${project.root}/${path}`)
+    if (before) stage(project, objects, stagedPath(project, intent, index, 'old'), before, { owner, sync: false })
+    if (after) stage(project, objects, stagedPath(project, intent, index, 'new'), after, { owner, sync: true })
   })
   forEachFile(intent, ({ path, before }) => {
     assertChangeable(project, path)
@@ -87,8 +88,9 @@ export function swapBack(
       const old = stagedPath(project, intent, index, 'old')
       if (staged === 'suspect' || !disk.lstat(old)) {
         makeFolders(disk, dirname(old), { sync: true })
+        const owner = disk.lstat(`${project.root}/${path}`) ?? disk.lstat(old)
         removeIfPresent(disk, old)
-        stage(project, objects, old, before, true)
+        stage(project, objects, old, before, { owner, sync: true })
       } else if (!isSymlink(before)) {
         withFile(disk, old, 'read', (file) => disk.sync(file))
       }
@@ -129,11 +131,18 @@ function stagedPath(project: Project, intent: Intent, index: number, version: Ve
   return `${dirname(`${project.root}/${intent.files[index]?.path}`)}/${STAGED_PREFIX}${intent.id}-${index}.${version}`
 }
 
-function stage(project: Project, objects: ObjectReader, path: string, state: FileState, sync: boolean): void {
+/** `owner` is that of the file to be replaced. Without it, an edit by root would take a user's file from them. */
+function stage(
+  project: Project,
+  objects: ObjectReader,
+  path: string,
+  state: FileState,
+  options: { owner: Owner | undefined; sync: boolean },
+): void {
   const { disk } = project.store.host
   const chunks = streamContent(project, objects, state)
   if (isSymlink(state)) disk.symlink(Buffer.concat([...chunks]), path)
-  else createFile(disk, path, chunks, { exactPermissions: state.mode & 0o7777, sync })
+  else createFile(disk, path, chunks, { exactPermissions: state.mode & 0o7777, ...options })
 }
 
 function syncFolders(project: Project, files: FileChange[]): void {

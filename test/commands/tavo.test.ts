@@ -154,6 +154,20 @@ test("passes the framework's commands on, and records each build", () => {
   assert.match(preview.stderr, /preview --ssr/)
 })
 
+test('records the build that `preview --ssr` needs, and serves nothing if that fails', () => {
+  const root = tempApp({ '.gitignore': 'node_modules\n.tavo\n', ...under('node_modules/@tavojs/cli', STAND_IN_CLI) })
+  const preview = (env) => {
+    const { status, stdout } = tavo(root, ['preview', '--ssr'], { env })
+    return [status, stdout.match(/build|preview/g)]
+  }
+  assert.deepEqual(preview({ EXIT_WITH: '3' }), [3, ['build']])
+  assert.equal(teaJson(root, ['show']).data.outcome, 'FAIL')
+  writeFiles(root, { '.tavo/build/server/start.mjs': '' })
+  assert.deepEqual(preview(), [0, ['preview']])
+  fs.utimesSync(join(root, 'src/pages'), new Date(), new Date(Date.now() + 60_000))
+  assert.deepEqual(preview(), [0, ['build', 'preview']])
+})
+
 test('never takes itself for the framework', () => {
   const root = tempApp()
   assert.match(tavo(root, ['dev']).stderr, /@tavojs\/cli, which is not installed/)

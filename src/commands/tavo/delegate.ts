@@ -1,7 +1,5 @@
 import { spawn } from 'node:child_process'
-import { existsSync } from 'node:fs'
 import { constants } from 'node:os'
-import { join } from 'node:path'
 import { findFrameworkCli } from '../../workflows/tavo/framework-cli.ts'
 import type { Command, Invocation } from '../command.ts'
 import { errorOutcome, printEnvelope, printError } from '../outcome.ts'
@@ -11,13 +9,9 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 /** Hands a command to the project's own `@tavojs/cli`, with its arguments, the terminal and the exit status. */
 export default {
   async main(invocation) {
-    const { name, argv, cwd, env, terminal } = invocation
+    const { name, argv, cwd, env } = invocation
     try {
       const { script } = findFrameworkCli(cwd, name)
-      const servesNothing = existsSync(join(cwd, '.tavo/build/client')) && !existsSync(join(cwd, 'dist'))
-      if (name === 'preview' && !argv.includes('--ssr') && servesNothing) {
-        terminal.warn('tavo: Vite serves dist, and the build is in .tavo/build. `tavo preview --ssr` serves that.')
-      }
       const child = spawn(process.execPath, [script, name, ...argv], { cwd, env, stdio: 'inherit' })
       for (const signal of SIGNALS) process.on(signal, () => child.kill(signal))
       return await new Promise((resolve, reject) => {

@@ -17,7 +17,7 @@ export const OWN_VERBS: CommandEntry[] = [
 
 export const FRAMEWORK_VERBS: CommandEntry[] = [
   { name: 'build', summary: 'Build the app, and record that as a run', load: () => import('./build.ts') },
-  { name: 'preview', summary: 'Serve the built app', load: delegate },
+  { name: 'preview', summary: 'Serve the built app', load: () => import('./preview.ts') },
   { name: 'dev', summary: 'Start the development server', load: delegate },
   { name: 'create', summary: 'Start a new app', load: delegate },
   { name: 'monitor', summary: 'Watch a running server', load: delegate },

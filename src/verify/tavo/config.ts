@@ -2,6 +2,8 @@ import * as v from 'valibot'
 import { normalise } from '../change/paths.ts'
 
 export const CONFIG_FILE = 'tavo.config.ts'
+/** In the order in which Vite looks for them. */
+export const VITE_CONFIG_FILES = ['js', 'mjs', 'ts', 'cjs', 'mts', 'cts'].map((ending) => `vite.config.${ending}`)
 export const CONFIG_MODULE = '@tavojs/core/config'
 /** The key of the symbol with which `defineConfig` marks its result. */
 export const BRAND = '@tavojs/core/config/defined'

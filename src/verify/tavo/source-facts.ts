@@ -1,6 +1,8 @@
 import type { ParseResult, StaticImport } from 'oxc-parser'
+import { VITE_CONFIG_FILES } from './config.ts'
 import { type PageFacts, pageFactsOf } from './page-facts.ts'
 import { locatorOf, nameOf, nodesIn, type ParseProblem, parseProblems, parseSource, stringOf } from './syntax.ts'
+import { type ViteAlias, viteAliasesOf } from './vite-aliases.ts'
 
 export interface Import {
   module: string
@@ -19,13 +21,19 @@ export interface SourceFacts extends PageFacts {
   /** The name of a default-exported function or class, which `exports` lists and no other file can import. */
   defaultName?: string | undefined
   typeExports?: string[] | undefined
-  /** Set if it may export more than is listed, through `export *` or CommonJS. */
+  /** Set if it is CommonJS, and so may export more than is listed. */
   exportsMore?: true | undefined
+  /** The specifiers of its `export *` statements. */
+  exportsAllOf?: string[] | undefined
   /** The JSON of its `Import`s, which few commands need. */
   imports: string
   references: Reference[]
   /** The patterns of `import.meta.glob`. */
   globs?: string[] | undefined
+  /** The paths in `new URL(path, import.meta.url)`, which name workers and assets. */
+  urls?: string[] | undefined
+  /** Only of the Vite config. */
+  aliases?: ViteAlias[] | undefined
   errors?: ParseProblem[] | undefined
   throwLine?: number | undefined
 }
@@ -42,6 +50,8 @@ export function sourceFactsOf(file: string, text: string): SourceFacts {
     imports: JSON.stringify(parsed.module.staticImports.map((statement) => importOf(statement, text))),
     references: referencesOf(parsed, text, lineAt),
     globs: text.includes('import.meta.glob') ? globsOf(parsed) : undefined,
+    urls: text.includes('import.meta.url') ? urlsOf(parsed) : undefined,
+    aliases: VITE_CONFIG_FILES.includes(file) ? viteAliasesOf(parsed.program) : undefined,
     errors: unlessEmpty(parseProblems(parsed, locate)),
     throwLine: thrown && lineAt(thrown.start),
     ...pageFactsOf(parsed, text, lineAt, exported.exports.includes('load')),
@@ -52,11 +62,12 @@ function exportsOf({ module }: ParseResult, text: string) {
   const values = new Set<string>()
   const types = new Set<string>()
   let defaultName: string | undefined
-  let exportsMore = !module.hasModuleSyntax && /\bexports\b/.test(text)
+  const exportsAllOf: string[] = []
+  const exportsMore = !module.hasModuleSyntax && /\bexports\b/.test(text)
   const entries = module.staticExports.flatMap((statement) => statement.entries.map((entry) => ({ statement, entry })))
   for (const { statement, entry } of entries.sort((a, b) => a.entry.start - b.entry.start)) {
     const name = String(entry.exportName.kind) === 'Default' ? 'default' : entry.exportName.name
-    if (name === null) exportsMore = true
+    if (name === null) exportsAllOf.push(entry.moduleRequest?.value ?? '')
     else (entry.isType ? types : values).add(name)
     const isDeclaration = /^export\s+default\s+(async\s+function|function|(abstract\s+)?class)\b/
     const local = name === 'default' && isDeclaration.test(text.slice(statement.start, statement.start + 60))
@@ -71,6 +82,7 @@ function exportsOf({ module }: ParseResult, text: string) {
     defaultName,
     typeExports: unlessEmpty([...types]),
     exportsMore: exportsMore || undefined,
+    exportsAllOf: unlessEmpty(exportsAllOf),
   }
 }
 
@@ -113,6 +125,13 @@ function globsOf({ program }: ParseResult): string[] {
     if (node.type !== 'CallExpression' || nameOf(node.callee) !== 'import.meta.glob') return []
     const [first] = node.arguments
     return (first?.type === 'ArrayExpression' ? first.elements : [first]).flatMap((each) => stringOf(each) ?? [])
+  })
+}
+
+function urlsOf({ program }: ParseResult): string[] {
+  return nodesIn(program).flatMap((node) => {
+    const isUrl = node.type === 'NewExpression' && nameOf(node.callee) === 'URL'
+    return (isUrl && nameOf(node.arguments[1]) === 'import.meta.url' && stringOf(node.arguments[0])) || []
   })
 }
 

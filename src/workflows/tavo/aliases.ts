@@ -1,10 +1,20 @@
 import { posix } from 'node:path'
 import { parse } from 'jsonc-parser'
 import * as v from 'valibot'
+import { VITE_CONFIG_FILES } from '../../verify/tavo/config.ts'
 import type { App } from './app.ts'
 
 /** A specifier pattern with at most one `*`, and the project paths that it stands for. */
 type Alias = [pattern: string, targets: string[]]
+
+export type AliasResolver = (specifier: string) => { bases: string[]; isCertain: boolean }
+
+interface Inherited {
+  folder: string
+  baseUrl: string | undefined
+  paths: Record<string, string[]> | undefined
+  referred: string[]
+}
 
 const optional = <S extends v.GenericSchema>(schema: S) => v.fallback(v.optional(schema), undefined)
 const SettingsSchema = v.object({
@@ -16,7 +26,7 @@ const SettingsSchema = v.object({
   imports: optional(v.record(v.string(), v.unknown())),
 })
 
-/** Vite aliases are code, so the two customary ones are assumed. */
+/** A Vite plugin or a computed value can define aliases too, so the customary ones are assumed. */
 const CUSTOMARY: Alias[] = [
   ['@/*', ['src/*']],
   ['~/*', ['src/*']],
@@ -24,25 +34,39 @@ const CUSTOMARY: Alias[] = [
 ]
 
 /**
- * Returns the project paths that a specifier which is not relative may stand for, by tsconfig.json and package.json.
- * `isCertain` means that it cannot be a package, so one of them must exist.
+ * Returns the project paths that a specifier which is not relative may stand for, by tsconfig.json, package.json and
+ * the Vite config. `isCertain` means that it cannot be a package, so one of them must exist.
  */
-export function aliasResolver(app: App): (specifier: string) => { bases: string[]; isCertain: boolean } {
-  const seen = new Set<string>()
-  const read = (file: string) => {
-    const isNew = seen.size < seen.add(file).size && app.isFile(file)
-    return v.parse(v.fallback(SettingsSchema, {} as never), isNew ? parse(app.read(file).toString()) : {})
+export async function aliasResolver(app: App): Promise<AliasResolver> {
+  const read = (file: string) =>
+    v.parse(v.fallback(SettingsSchema, {} as never), app.isFile(file) ? parse(app.read(file).toString()) : {})
+  /** The settings of a tsconfig after those it extends, as project paths, and the aliases of those it refers to. */
+  const settingsOf = (file: string, extended: Set<string>): Inherited[] => {
+    if (extended.size === extended.add(file).size) return []
+    const { extends: parents = [], references = [], compilerOptions: { baseUrl, paths } = {} } = read(file)
+    const folder = posix.dirname(file)
+    const filesOf = (named: string[]) =>
+      named
+        .filter((path) => path.startsWith('.'))
+        .flatMap((path) => ['', '.json', '/tsconfig.json'].map((ending) => posix.join(folder, path + ending)))
+    return [
+      ...filesOf([parents].flat()).flatMap((parent) => settingsOf(parent, extended)),
+      { folder, baseUrl, paths, referred: filesOf(references.map(({ path }) => path)) },
+    ]
   }
+  const projects = new Set<string>()
   const fromTsconfig = (file: string): Alias[] => {
-    const { extends: parents = [], references = [], compilerOptions: { baseUrl, paths = {} } = {} } = read(file)
-    const at = (...parts: string[]) => posix.join(posix.dirname(file), ...parts)
-    const others = [...[parents].flat(), ...references.map(({ path }) => path)].filter((path) => path.startsWith('.'))
+    if (projects.size === projects.add(file).size) return []
+    const chain = settingsOf(file, new Set())
+    const withBase = chain.findLast(({ baseUrl }) => baseUrl !== undefined)
+    const base = withBase && pathFrom(withBase.folder, withBase.baseUrl ?? '')
+    const { folder = '.', paths = {} } = chain.findLast((each) => each.paths) ?? {}
     return [
       ...Object.entries(paths).map(
-        ([pattern, targets]): Alias => [pattern, targets.map((each) => at(baseUrl ?? '', each))],
+        ([pattern, targets]): Alias => [pattern, targets.map((each) => pathFrom(base ?? folder, each))],
       ),
-      ...(baseUrl === undefined ? [] : [['*', [at(baseUrl, '*')]] as Alias]),
-      ...others.flatMap((path) => ['', '.json', '/tsconfig.json'].flatMap((ending) => fromTsconfig(at(path + ending)))),
+      ...(base === undefined ? [] : [['*', [posix.join(base, '*')]] as Alias]),
+      ...chain.flatMap(({ referred }) => referred.flatMap(fromTsconfig)),
     ]
   }
   const stringsIn = (value: unknown): string[] =>
@@ -51,8 +75,10 @@ export function aliasResolver(app: App): (specifier: string) => { bases: string[
     return [pattern, stringsIn(value).flatMap((target) => (target.startsWith('./') ? target.slice(2) : []))]
   })
   const declared = [...fromTsconfig('tsconfig.json'), ...fromTsconfig('jsconfig.json'), ...subpaths]
+  // What Vite does decides what is bundled, so its aliases come first.
+  const all = [...(await fromViteConfig(app)), ...declared]
   return (specifier) => {
-    const bases = declared.flatMap((alias) => expand(alias, specifier))
+    const bases = all.flatMap((alias) => expand(alias, specifier))
     const isCertain =
       /^([@~]\/|#)/.test(specifier) && declared.some((alias) => alias[0] !== '*' && expand(alias, specifier).length)
     return {
@@ -60,6 +86,21 @@ export function aliasResolver(app: App): (specifier: string) => { bases: string[
       isCertain,
     }
   }
+}
+
+async function fromViteConfig(app: App): Promise<Alias[]> {
+  const file = VITE_CONFIG_FILES.find((each) => app.isFile(each))
+  if (!file) return []
+  await app.load([file])
+  return (app.source(file).value.aliases ?? []).flatMap(([prefix, path]): Alias[] => [
+    [prefix, [path]],
+    [`${prefix}/*`, [`${path}/*`]],
+  ])
+}
+
+function pathFrom(folder: string, path: string): string {
+  const fromRoot = path.replace(/^\$\{configDir\}/, '.')
+  return posix.join(fromRoot === path ? folder : '.', fromRoot)
 }
 
 function expand([pattern, targets]: Alias, specifier: string): string[] {

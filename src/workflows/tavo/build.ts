@@ -8,8 +8,9 @@ import { freezeProject } from '../../store/freeze.ts'
 import type { Run } from '../../store/manifest.ts'
 import type { Project } from '../../store/project.ts'
 import { BUILD_REPORT_FILE, type BuildEnding, unreadableBudget } from '../../verify/tavo/build-record.ts'
+import { CONFIG_FILE, VITE_CONFIG_FILES } from '../../verify/tavo/config.ts'
 import judge from '../judges/build.ts'
-import { type App, openApp } from './app.ts'
+import { type App, openApp, type Place } from './app.ts'
 import { findFrameworkCli } from './framework-cli.ts'
 
 export interface BuildOptions {
@@ -54,6 +55,20 @@ export async function build(project: Project, options: BuildOptions = {}): Promi
       }
       return { ...result, run: await run.seal((await run.judge(judge)).ending) }
     },
+  )
+}
+
+/** Whether `preview --ssr` would build first, by the framework's own rule. */
+export function isBuildStale(place: Place): boolean {
+  const app = openApp(place, 'never')
+  const builtMs = app.stat('.tavo/build/server/start.mjs')?.mtimeMs
+  const settings = ['index.html', 'package.json', 'server.mjs', CONFIG_FILE, ...VITE_CONFIG_FILES]
+  const files = [...app.filesIn('src'), ...app.filesIn('public')]
+  // A file that is deleted or renamed shows only in the time of its folder.
+  const folders = files.flatMap((file) => Array.from(file.matchAll(/\//g), ({ index }) => file.slice(0, index)))
+  return (
+    builtMs === undefined ||
+    [...settings, ...files, ...folders].some((path) => (app.stat(path)?.mtimeMs ?? 0) > builtMs)
   )
 }
 

@@ -1,4 +1,5 @@
 import { isCredentialFile } from '../../store/credential-files.ts'
+import { bestEffort } from '../../store/disk-files.ts'
 import { captureFile, type FileChange, type FileState, keepInVault, newFileMode } from '../../store/file-state.ts'
 import { Link, sha256 } from '../../store/link.ts'
 import type { Project } from '../../store/project.ts'
@@ -23,7 +24,8 @@ export async function storeChange(
   plan: ChangePlan,
   targets: Target[],
 ): Promise<ChangeEvidence> {
-  const withheld = new Set(targets.filter((target) => isSecret(project, target)))
+  const isTwin = credentialTwins(project)
+  const withheld = new Set(targets.filter((target) => isSecret(project, target) || isTwin(target.path)))
   const files: FileChange[] = []
   const oldEntries: [string, Entry][] = []
   const newEntries: [string, Entry][] = []
@@ -66,6 +68,32 @@ function isSecret({ store }: Project, { file, path, before, after }: Target): bo
   const names = [path, normalise(file)]
   if (names.some((name) => versions.some((bytes) => isCredentialFile(name, bytes)))) return true
   return [before?.hash, after && sha256(after)].some((hash) => hash && store.objects.isPurged(hash))
+}
+
+/** Tells whether a file also goes by a credential file's name, through a link of either kind beside or above it. */
+function credentialTwins({ root, store }: Project): (path: string) => boolean {
+  const { disk } = store.host
+  const identityOf = (path: string) => {
+    const stat = bestEffort(() => disk.lstat(disk.realPath(`${root}/${path}`)))
+    return stat && `${stat.dev}:${stat.ino}`
+  }
+  const known = new Map<string, (string | undefined)[]>()
+  const credentialsIn = (folder: string) => {
+    const names = () => bestEffort(() => disk.list(`${root}/${folder}`)) ?? []
+    const identities =
+      known.get(folder) ??
+      names()
+        .map((name) => folder + name)
+        .filter((path) => isCredentialFile(path))
+        .map(identityOf)
+    known.set(folder, identities)
+    return identities
+  }
+  return (path) => {
+    const identity = identityOf(path)
+    const folders = Array.from(path.matchAll(/^|\//g), (match) => path.slice(0, match.index + match[0].length))
+    return identity !== undefined && folders.some((folder) => credentialsIn(folder).includes(identity))
+  }
 }
 
 function entryOf({ content, mode }: FileState, sizeBytes: number): Entry {

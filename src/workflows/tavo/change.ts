@@ -141,7 +141,11 @@ function assertUnchanged(project: Project, targets: Target[], files: FileChange[
 /** After a failure, only the store and the files themselves can say what happened. */
 function endingOf(project: Project, { run, files = [] }: Progress): 'committed' | 'rolled-back' | 'unknown' {
   try {
-    if (run && project.store.refresh().summaryOf(run.id)) return 'committed'
+    if (run && project.store.refresh().summaryOf(run.id)) {
+      // The call that failed may have been this sync, and without it a power cut would bring the old files back.
+      project.store.host.disk.syncFolder(project.store.log.folder)
+      return 'committed'
+    }
     const holdsOurs = ({ path, before, after }: FileChange) =>
       !isInState(project, path, before) && isInState(project, path, after, 'bytes')
     return files.some(holdsOurs) ? 'unknown' : 'rolled-back'

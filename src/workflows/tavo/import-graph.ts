@@ -1,14 +1,17 @@
 import { CONFIG_FILE } from '../../verify/tavo/config.ts'
 import { SOURCE_EXTENSION } from '../../verify/tavo/routes.ts'
 import type { Reference } from '../../verify/tavo/source-facts.ts'
-import { aliasResolver } from './aliases.ts'
+import { type AliasResolver, aliasResolver } from './aliases.ts'
 import type { App } from './app.ts'
 import { resolveInside } from './input.ts'
 
 const EXTENSIONS = ['.ts', '.tsx', '.js', '.jsx', '.mjs', '.mts', '.cjs', '.cts', '.json', '.d.ts']
 const ENDINGS = ['', ...EXTENSIONS, ...EXTENSIONS.map((extension) => `/index${extension}`), '/package.json']
 const STYLESHEET = /\.(css|s[ac]ss|less)$/
-const STYLE_REFERENCE = /(?:@(?:import|use|forward)\s+["']|url\(\s*["']?)([^"')\s]+)/g
+const STYLE_ENDINGS = ['', '.css', '.scss', '.sass', '.less']
+/** Comments are matched too, so that nothing in one is taken for a reference. */
+const STYLE_REFERENCE =
+  /\/\*.*?(?:\*\/|$)|(?<=^|\s)\/\/[^\n]*|(?:(@(?:import|use|forward)\s+(?:url\(\s*["']?|["']))|url\(\s*["']?)([^"')\s]+)/gs
 
 export interface Edge {
   reference: Reference
@@ -23,7 +26,8 @@ export interface Edge {
 /** Who imports what, among the source files of `src` and `pagesDir`, the config, `more`, and all that they reach. */
 export async function importGraph(app: App, pagesDir: string, more: string[]): Promise<Map<string, Edge[]>> {
   const listed = new Set([...app.filesIn('src'), ...app.filesIn(pagesDir)])
-  const resolve = edgeResolver(app, listed)
+  const resolveAlias = await aliasResolver(app)
+  const resolve = edgeResolver(app, listed, resolveAlias)
   const graph = new Map<string, Edge[]>()
   const isNew = (file: string) => SOURCE_EXTENSION.test(file) && !graph.has(file)
   let queue = [...new Set([...listed, CONFIG_FILE, ...more.filter((file) => app.isFile(file))])].filter(isNew)
@@ -31,17 +35,18 @@ export async function importGraph(app: App, pagesDir: string, more: string[]): P
     await app.load(queue)
     const reached = new Set<string>()
     for (const file of queue) {
-      const { references, globs } = app.source(file).value
+      const { references, globs, urls = [] } = app.source(file).value
       const edges = references.map((reference) => resolve(file, reference))
       graph.set(file, edges)
       for (const { target } of edges) if (target && !listed.has(target)) reached.add(target)
+      for (const url of urls) edges.push(looseEdge(beside(file, url)))
       if (globs) edges.push(...(await globEdges(file, globs, [...listed, ...more])))
     }
     queue = [...reached].filter((file) => isNew(file) && !/^\.\.\/|(^|\/)node_modules\//.test(file))
   }
   // Only a stylesheet or an asset can be needed by a stylesheet.
   if (more.some((file) => !SOURCE_EXTENSION.test(file))) {
-    for (const file of listed) if (STYLESHEET.test(file)) graph.set(file, styleEdges(app, file))
+    for (const file of listed) if (STYLESHEET.test(file)) graph.set(file, styleEdges(app, file, resolveAlias))
   }
   return graph
 }
@@ -53,8 +58,11 @@ export function basesOf(file: string): string[] {
   return [file, stem, compiled, `${compiled}x`, stem.replace(/\/_?index$/, ''), stem.replace(/\/_([^/]*)$/, '/$1')]
 }
 
-function edgeResolver(app: App, listed: Set<string>): (file: string, reference: Reference) => Edge {
-  const resolveAlias = aliasResolver(app)
+function edgeResolver(
+  app: App,
+  listed: Set<string>,
+  resolveAlias: AliasResolver,
+): (file: string, reference: Reference) => Edge {
   const find = (base: string): string | undefined => {
     for (const ending of ENDINGS) if (listed.has(base + ending)) return base + ending
     // TypeScript files are imported by the names that they have when compiled.
@@ -102,9 +110,23 @@ async function globEdges(file: string, globs: string[], files: string[]): Promis
     })
 }
 
-function styleEdges(app: App, file: string): Edge[] {
-  const matches = app.read(file).toString().matchAll(STYLE_REFERENCE)
-  return Array.from(matches, ([, path = '']) => looseEdge(beside(file, path.replace(/[?#].*/, ''))))
+/** A build fails without an imported stylesheet, and only warns of a missing asset. */
+function styleEdges(app: App, file: string, resolveAlias: AliasResolver): Edge[] {
+  const text = app.read(file).toString()
+  let [line, counted] = [1, 0]
+  return [...text.matchAll(STYLE_REFERENCE)].flatMap(({ 1: rule, 2: url, index }) => {
+    if (url === undefined) return []
+    const path = url.replace(/(?<!^)[?#].*/, '')
+    const bases = [beside(file, path), ...(path.startsWith('.') ? [] : resolveAlias(path).bases)]
+    if (!rule) return bases.map(looseEdge)
+    line += text.slice(counted, index).split('\n').length - 1
+    counted = index
+    const target = bases
+      .flatMap((base) => [base, base.replace(/[^/]*$/, '_$&'), `${base}/index`, `${base}/_index`])
+      .flatMap((stem) => STYLE_ENDINGS.map((ending) => stem + ending))
+      .find((each) => app.isFile(each))
+    return { reference: [path, line], bases, target, isCertain: false }
+  })
 }
 
 const looseEdge = (base: string): Edge => ({ reference: [base, 1], bases: [base], target: undefined, isCertain: false })

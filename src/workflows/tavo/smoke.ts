@@ -1,5 +1,6 @@
 import { type Finding, finding } from '../../verify/tavo/diagnostic.ts'
 import { SOURCE_EXTENSION } from '../../verify/tavo/routes.ts'
+import type { SourceFacts } from '../../verify/tavo/source-facts.ts'
 import type { App } from './app.ts'
 import { basesOf, type Edge } from './import-graph.ts'
 
@@ -22,7 +23,7 @@ export function smokeFindings(app: App, graph: Map<string, Edge[]>, file: string
       // A build writes what is in .tavo, so it need not be there yet.
       if (edge.isCertain && !edge.bases.some((base) => base.startsWith('.tavo/'))) findings.push(notFound(file, edge))
     } else if (edge.reference.length > 2 && graph.has(edge.target)) {
-      for (const name of missingExports(app, edge.target, edge)) {
+      for (const name of missingExports(app, graph, edge.target, edge)) {
         const [specifier, line] = edge.reference
         const message = `${specifier} has no ${name === 'default' ? 'default export' : `export ${name}`}.`
         findings.push(finding('import-not-exported', message, { file, line, suggestedFix: `See ${edge.target}.` }))
@@ -50,12 +51,35 @@ function notFound(file: string, { reference: [specifier, line] }: Edge): Finding
   })
 }
 
-function missingExports(app: App, target: string, { reference }: Edge): string[] {
-  if (!SOURCE_EXTENSION.test(target)) return []
-  const { exports, typeExports, defaultName, exportsMore, errors } = app.source(target).value
-  const isMissing = (name: string) => (name === defaultName || !exports.includes(name)) && !typeExports?.includes(name)
-  const missing = (reference.slice(2) as string[]).filter(isMissing)
-  if (missing.length === 0) return missing
-  // A query, such as `?raw`, asks for something else than the module, and declarations export what they do not list.
-  return exportsMore || errors || reference[0].includes('?') || /\.d\.[cm]?ts$/.test(target) ? [] : missing
+function missingExports(app: App, graph: Map<string, Edge[]>, target: string, { reference }: Edge): string[] {
+  // A query, such as `?raw`, asks for something else than the module.
+  if (!SOURCE_EXTENSION.test(target) || reference[0].includes('?')) return []
+  const { exports, defaultName } = app.source(target).value
+  const unlisted = (reference.slice(2) as string[]).filter((name) => name === defaultName || !exports.includes(name))
+  if (unlisted.length === 0) return unlisted
+  const facts = app.source(target).value
+  if (!exportsByModule.has(facts)) exportsByModule.set(facts, allExports(app, graph, target))
+  const names = exportsByModule.get(facts)
+  return names ? unlisted.filter((name) => !names.has(name)) : []
+}
+
+/** An index file may stand for hundreds of modules, and be imported by as many. */
+const exportsByModule = new WeakMap<SourceFacts, Set<string> | undefined>()
+
+/** With types, and through `export *`. Undefined if the module may export more than can be read. */
+function allExports(app: App, graph: Map<string, Edge[]>, module: string): Set<string> | undefined {
+  const names = new Set<string>()
+  const files = new Set<string | undefined>([module])
+  for (const file of files) {
+    // Declarations export what they do not list.
+    if (!file || !graph.has(file) || !SOURCE_EXTENSION.test(file) || /\.d\.[cm]?ts$/.test(file)) return undefined
+    const { exports, typeExports = [], defaultName, exportsMore, exportsAllOf, errors } = app.source(file).value
+    if (exportsMore || errors) return undefined
+    for (const name of [...exports.filter((each) => each !== defaultName), ...typeExports]) {
+      if (name !== 'default' || file === module) names.add(name)
+    }
+    const targets = new Map(graph.get(file)?.map(({ reference, target }) => [reference[0], target]))
+    for (const specifier of exportsAllOf ?? []) files.add(targets.get(specifier))
+  }
+  return names
 }

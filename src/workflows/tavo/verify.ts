@@ -2,7 +2,7 @@ import type { Diagnostic } from '../../envelope.ts'
 import { unless } from '../../store/disk-files.ts'
 import { isWithin } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
-import { LEASE_FOLDER } from '../../store/project-paths.ts'
+import { storedRef } from '../../store/ref-names.ts'
 import { asDiagnostic, Refusal, refuse } from '../../verify/change/refusal.ts'
 import { CONFIG_FILE } from '../../verify/tavo/config.ts'
 import { type Finding, type Fix, finding, isError } from '../../verify/tavo/diagnostic.ts'
@@ -49,7 +49,6 @@ export function verify(project: Project, options: VerifyOptions = {}): Promise<V
   return verifyAt(project, async () => project, options)
 }
 
-/** The store is opened only if it is needed, because that takes longer than verifying a small app. */
 export function verifyAt(
   place: Place,
   openProject: () => Promise<Project>,
@@ -76,7 +75,7 @@ export function verifyAt(
 
     const spec = options.spec === undefined ? [] : await specFindings(app, options.spec)
     const diagnostics: Diagnostic[] = [
-      ...(receipt || app.stat(LEASE_FOLDER) ? await interruptedFindings(await openProject()) : []),
+      ...interruptedFindings(await openProject()),
       ...(receipt?.diagnostics ?? selectionFindings(app, files, isApp || hasOtherWork)),
       ...checks.findings,
       ...(projectScripts ? await typecheck(app, openProject) : []),
@@ -139,8 +138,9 @@ async function specFindings(app: App, file: string): Promise<Diagnostic[]> {
   return problems.map((problem) => asDiagnostic(problem))
 }
 
-async function interruptedFindings(project: Project): Promise<Finding[]> {
-  if (!(await import('./old-files.ts')).pendingIntent(project)) return []
+/** Only the store can tell: `git clean` removes the lease and the staged files that a killed change leaves. */
+function interruptedFindings({ store, scopes }: Project): Finding[] {
+  if (!store.state.refs.get(storedRef(scopes, 'pending'))) return []
   const message = 'A change of files has begun and not ended, so some may be old and some new.'
   return [
     finding('change-interrupted', message, { suggestedFix: 'If no other process is making it, run `tea recover`.' }),

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import { execFile } from 'node:child_process'
+import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { assertClean } from '../../support/clean.ts'
@@ -29,6 +30,12 @@ test('after SIGKILL, verify fails and the same plan applies in full', async () =
     assert.deepEqual(versionsIn(root), ['new'])
     await assertClean(root)
   }
+})
+
+test('verify sees an interrupted change after its lease has been cleaned away', () => {
+  const { root } = interrupt('SIGKILL', 'f50.txt')
+  fs.rmSync(join(root, '.tea-lease'), { recursive: true })
+  assert.equal(codesOf(tavoJson(root, ['verify', '--files', 'f0.txt', '--json'], 1))[0], 'change-interrupted')
 })
 
 test('SIGTERM and SIGINT wait for the files to be whole', () => {

@@ -226,6 +226,47 @@ test('claims no rollback that failed, and a dry run foresees the recovery', asyn
   assert.equal((await change(await open(root), edits)).receipt.transaction, 'committed')
 })
 
+test('does not call a change committed while its record cannot be synced', async () => {
+  const root = tempFolder({ a: 'old' })
+  const syncFolder = (path) => {
+    if (!path.endsWith('/log') || readText(root, 'a') === 'old') return realHost.disk.syncFolder(path)
+    throw Object.assign(new Error('EIO'), { code: 'EIO', syscall: 'fsync' })
+  }
+  const project = await open(root, { host: { ...realHost, disk: { ...realHost.disk, syncFolder } } })
+  const { receipt, diagnostics } = await change(project, plan(replace('a', 'old', [1, 1, 1, 4], 'new')))
+  assert.deepEqual([receipt, diagnostics[0].code], [null, 'change-plan-rejected'])
+})
+
+test("leaves another user's file theirs", { skip: process.getuid?.() !== 0 && 'only root can own it' }, async () => {
+  const root = tempFolder({ tool: 'old' })
+  const path = join(root, 'tool')
+  fs.chownSync(path, 1234, 5678)
+  fs.chmodSync(path, 0o6750)
+  const stateOf = ({ uid, gid, mode }) => [uid, gid, mode & 0o7777, readText(root, 'tool')]
+  const project = await open(root)
+  await change(project, plan(replace('tool', 'old', [1, 1, 1, 4], 'new')))
+  assert.deepEqual(stateOf(fs.statSync(path)), [1234, 5678, 0o6750, 'new'])
+  await undo(project)
+  assert.deepEqual(stateOf(fs.statSync(path)), [1234, 5678, 0o6750, 'old'])
+})
+
+test('withholds a file that a credential file is a link to', async () => {
+  const root = tempFolder({ 'settings/local': 'A=linked-value', 'api/twin': 'B=twin-value', plain: 'kept-text' })
+  fs.symlinkSync('settings/local', join(root, '.env'))
+  fs.linkSync(join(root, 'api/twin'), join(root, 'api/.env.local'))
+  const project = await open(root)
+  const edits = ['settings/local', 'api/twin', 'plain'].map((file) =>
+    replace(file, readText(root, file), [1, 1, 1, 1], '#'),
+  )
+  await change(project, plan(...edits))
+  const { objects, state } = project.store
+  const stored = Buffer.concat(Array.from(objects.walk(state.roots), (link) => objects.read(link))).toString()
+  assert.doesNotMatch(stored, /-value/)
+  assert.match(stored, /#kept-text/)
+  await undo(project)
+  assert.equal(readText(root, '.env'), 'A=linked-value')
+})
+
 test('of plans racing for one file, exactly one commits', async () => {
   const root = tempFolder({ a: 'old' })
   const racers = ['1', '2', '3'].map(async (text) =>
