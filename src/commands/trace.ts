@@ -8,6 +8,7 @@ import { TraceError, type TraceResult, trace } from '../workflows/trace/trace.ts
 import { agentProgress, exitCodeOfFailure } from './agent-options.ts'
 import { parseArguments, parseChoice, scanArguments } from './arguments.ts'
 import type { Command, Invocation } from './command.ts'
+import { optimiseLater } from './optimise-later.ts'
 import { printError } from './outcome.ts'
 import { cyan, dim, plural, safeJson } from './text.ts'
 import { INPUT_OPTIONS, TRACE_SYNTAX, toTraceOptions } from './trace-options.ts'
@@ -83,15 +84,6 @@ export default {
     }
   },
 } satisfies Command
-
-/**
- * Node 20 spends a third of a large trace's processor time optimising functions that are nearly done with. Later
- * versions have no such flag, and a small project would not repay loading the module.
- */
-function optimiseLater(): void {
-  if (process.versions.node.startsWith('20.'))
-    process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=2000000')
-}
 
 const jobSummary = () => import('../verify/trace/job-summary.ts')
 

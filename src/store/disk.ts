@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import { nameFromBytes, nameToBytes } from './names.ts'
 
-export type FileStat = Pick<fs.Stats, 'mode' | 'size' | 'ino' | 'dev' | 'nlink' | 'mtimeMs' | 'ctimeMs'> & Owner
+export type FileStat = Pick<fs.Stats, 'mode' | 'size' | 'ino' | 'dev' | 'nlink' | 'mtimeMs' | 'ctimeMs'>
 export type Owner = Pick<fs.Stats, 'uid' | 'gid'>
 
 /** `create` fails if the file exists; `update` makes it if need be and keeps its bytes. None follows a final link. */
@@ -13,7 +13,7 @@ export type OpenMode = 'read' | 'create' | 'update'
  */
 export interface Disk {
   /** Undefined if nothing is there. */
-  lstat(path: string): FileStat | undefined
+  lstat(path: string): (FileStat & Owner) | undefined
   list(path: string): string[]
   /** Each name in a folder, and whether it is a folder itself. */
   listWithKinds(path: string): Map<string, boolean>

@@ -7,6 +7,7 @@ import { asDiagnostic, type Problem, problemsOf } from '../../verify/change/refu
 import type { Place } from '../../workflows/tavo/app.ts'
 import { type Arguments, type Option, parseArguments, type Syntax, scanArguments } from '../arguments.ts'
 import type { Command, Invocation } from '../command.ts'
+import { optimiseLater } from '../optimise-later.ts'
 import { exitCodeOf, type Outcome, printEnvelope } from '../outcome.ts'
 import { dim, indent, oneLine, red, yellow } from '../text.ts'
 import { VERBS } from './verbs.ts'
@@ -78,7 +79,7 @@ export function tavoCommand<const Options extends Record<string, Option>>(defini
           })
           return project
         }
-        outcome = await definition.run({ ...invocation, ...parsed, root, openProject })
+        outcome = await definition.run({ ...invocation, ...parsed, root, openProject, onManyFiles: optimiseLater })
       } catch (error) {
         if (has('debug') || env.TEA_DEBUG) terminal.warn(String(error instanceof Error ? error.stack : error))
         const problems = problemsOf(error)

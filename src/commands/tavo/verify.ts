@@ -19,13 +19,13 @@ export default tavoCommand({
     'tavo verify --receipt receipt.json --smoke --no-project-scripts --json',
     'tavo verify --files src/lib/api.ts',
   ],
-  async run({ flags, root, env, openProject }) {
+  async run({ flags, root, env, onManyFiles, openProject }) {
     if (flags.receipt === '') throw usageError('--receipt is empty.', 'Name the saved output of `tavo change`.')
     const files = flags.files.flatMap((list) =>
       splitFileList(list, (path) => path !== '' && existsSync(resolve(root, path))),
     )
     const options = { ...flags, files, projectScripts: !flags['no-project-scripts'] }
-    const verification = await verifyAt({ root, env }, openProject, options)
+    const verification = await verifyAt({ root, env, onManyFiles }, openProject, options)
     const { ok, data, diagnostics } = verification
     const reason = ok ? 'Only a build shows that the app bundles.' : 'List the fixes that are safe to apply.'
     return {

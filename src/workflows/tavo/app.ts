@@ -19,6 +19,8 @@ import { type Stamp, UserCache } from './user-cache.ts'
 export interface Place {
   root: string
   env: Environment
+  /** Called once, when it turns out that many files must be parsed. */
+  onManyFiles?: (() => void) | undefined
 }
 
 /**
@@ -37,6 +39,8 @@ interface Found extends Stamp {
   isFile: boolean
   isFolder: boolean
 }
+
+const MANY_FILES = 50
 
 const NOT_THERE = ['ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']
 
@@ -69,10 +73,13 @@ export class App implements Place {
   readonly #sources = new Map<string, Parsed<SourceFacts>>()
   #config: Promise<Config & Pick<Evaluation, 'preflight'>> | undefined
   #routes: Route[] | undefined
+  readonly #onManyFiles: Place['onManyFiles']
+  #parsedCount = 0
 
-  constructor({ root, env }: Place, runsConfig: RunsConfig) {
+  constructor({ root, env, onManyFiles }: Place, runsConfig: RunsConfig) {
     this.root = root
     this.env = env
+    this.#onManyFiles = onManyFiles
     this.runsConfig = runsConfig
     this.cache = new UserCache(root, env)
     this.#sourceCache = new SourceCache(root, this.cache, 'sources')
@@ -142,6 +149,7 @@ export class App implements Place {
       if (typeof found === 'function') {
         parser ??= await import('../../verify/tavo/source-facts.ts')
         const { sourceFactsOf } = parser
+        if (++this.#parsedCount === MANY_FILES) this.#onManyFiles?.()
         this.#sources.set(
           file,
           found((text) => sourceFactsOf(file, text)),

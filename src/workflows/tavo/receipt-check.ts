@@ -63,7 +63,8 @@ function stateOf({ root, store: { host } }: Project, file: string): string | nul
 function findRecord(project: Project, receipt: Receipt): ReceiptCheck['record'] {
   const { state, objects } = project.store
   for (const { kind, outcome, origin, run: link } of state.history()) {
-    if (kind !== 'change' || outcome !== 'committed') continue
+    // Anyone can put a run into a bundle, so an imported one says nothing of what happened here.
+    if (kind !== 'change' || outcome !== 'committed' || origin === 'imported') continue
     const run = readRun(objects, link.hash)
     if (!run.verdict || objects.isPurged(run.verdict.hash)) continue
     const stored = parseJson(v.unknown(), objects.read(run.verdict), 'verdict.json') as Receipt

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { importBundle } from '../../../src/store/bundle/import.ts'
+import { exportBundle } from '../../../src/store/bundle/write.ts'
 import { change } from '../../../src/workflows/tavo/change.ts'
 import { verify } from '../../../src/workflows/tavo/verify.ts'
 import { open, tempFolder, writeFiles } from '../../support/project.ts'
@@ -50,6 +52,16 @@ test('compares the hashes of a receipt in any project, and says whether it was r
       ['old', hash('back')],
     ].map((row) => ['verify-receipt-drift', ...row]),
   )
+})
+
+test('does not take an imported run for a record of its own', async () => {
+  const stranger = await open(tempFolder())
+  const { receipt, run } = await change(stranger, plan(create('a')))
+  const [root, bundle] = [tempFolder({ a: 'new\n' }), join(tempFolder(), 'run.car')]
+  await exportBundle(stranger.store, [run], bundle)
+  await importBundle(await open(root), bundle)
+  const { ok, data } = await verifyReceipt(root, receipt)
+  assert.deepEqual([ok, data.receipt], [true, { recorded: false, run: null, origin: null }])
 })
 
 test('a link to the right bytes is not the file', async () => {
