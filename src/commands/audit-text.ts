@@ -1,6 +1,6 @@
+import { replayFindings } from '../run/replay-findings.ts'
 import { shortId } from '../store/link.ts'
 import type { Audit, AuditedRun } from '../workflows/audit.ts'
-import { replayFindings } from './replay-text.ts'
 import { bold, cyan, dim, formatTime, green, indent, oneLine, plural, red, verdictWord, yellow } from './text.ts'
 import { table } from './text-table.ts'
 

@@ -1,8 +1,6 @@
-import * as v from 'valibot'
-import { parseJson } from '../parse.ts'
+import { requestChanges } from '../run/request-changes.ts'
 import { shortId } from '../store/link.ts'
 import type { Run } from '../store/manifest.ts'
-import type { ObjectReader } from '../store/objects.ts'
 import { patchOf } from '../store/patch.ts'
 import { parentOf, resolveRev } from '../store/revs.ts'
 import { diffTrees } from '../store/tree-diff.ts'
@@ -62,17 +60,3 @@ export default storeCommand({
     }
   },
 })
-
-function requestChanges(objects: ObjectReader, before: Run, after: Run) {
-  if (before.kind !== after.kind || [before, after].some(({ request }) => objects.isPurged(request.hash))) return []
-  const read = (run: Run) => new Map(flatten(parseJson(v.unknown(), objects.read(run.request), 'request.json'), ''))
-  const [left, right] = [read(before), read(after)]
-  return [...new Set([...left.keys(), ...right.keys()])]
-    .map((field) => ({ field, before: left.get(field), after: right.get(field) }))
-    .filter((change) => JSON.stringify(change.before) !== JSON.stringify(change.after))
-}
-
-function flatten(value: unknown, path: string): [string, unknown][] {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return [[path, value]]
-  return Object.entries(value).flatMap(([key, item]) => flatten(item, path ? `${path}.${key}` : key))
-}

@@ -55,7 +55,7 @@ export default {
       return settle.main({ ...invocation, name: `${name} settle`, argv: argv.slice(1) })
     }
     const { values, tokens } = scanArguments(SYNTAX, argv)
-    if (values.help) return (await import('./help.ts')).printHelp(name, SYNTAX)
+    if (values.help) return (await import('./help.ts')).printHelp(terminal, name, SYNTAX)
     // These are read before the rest is checked, so that a mistyped option leaves no earlier result standing either.
     const typed = (option: string) =>
       tokens.flatMap((token) => (token.kind === 'option' && token.name === option ? (token.value ?? []) : []))

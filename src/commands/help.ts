@@ -1,12 +1,13 @@
-import sade from 'sade'
 import manifest from '../../package.json' with { type: 'json' }
 import { TeaError } from '../errors.ts'
 import { closestOf } from '../suggest.ts'
 import type { Syntax } from './arguments.ts'
 import type { Invocation } from './command.ts'
+import { commandHelp } from './command-help.ts'
 import { errorOutcome, printEnvelope } from './outcome.ts'
 import { COMMAND_GROUPS, COMMANDS } from './table.ts'
-import { bold } from './text.ts'
+import type { Terminal } from './terminal.ts'
+import { bold, flowing } from './text.ts'
 import { table } from './text-table.ts'
 
 /** What Git, jj and restic call the same job. */
@@ -24,17 +25,9 @@ const OTHER_NAMES = new Map(
   }).flatMap(([name, others]) => others.map((other) => [other, name] as const)),
 )
 
-export function printHelp(name: string, syntax: Syntax): number {
+export function printHelp(terminal: Terminal, name: string, syntax: Syntax): number {
   const summary = syntax.summary ?? COMMANDS.find((entry) => entry.name === name)?.summary ?? ''
-  const program = sade('tea').command(`${name} ${syntax.usage ?? ''}`.trim())
-  program.describe([`${summary}.`, ...(syntax.about ?? [])])
-  for (const [option, { help, short, value, repeats }] of Object.entries(syntax.options)) {
-    // sade splits an option's name at white space, so the value is joined to it with an equals sign.
-    const long = `--${option}${value ? `=<${value}>` : ''}`
-    program.option(short ? `-${short}, ${long}` : long, repeats ? `${help} (may be repeated)` : help)
-  }
-  for (const example of syntax.examples) program.example(example)
-  program.help(name)
+  terminal.print(commandHelp(name, summary, syntax))
   return 0
 }
 
@@ -75,7 +68,7 @@ export async function runWithoutCommand(argv: string[], context: Omit<Invocation
 function overview(): string {
   const width = Math.max(...COMMANDS.map(({ name }) => name.length))
   const groups = Object.entries(COMMAND_GROUPS).map(([title, entries]) => {
-    return `${bold(title)}\n${table(entries.map(({ name, summary }) => [`  ${name.padEnd(width)}`, summary]))}`
+    return `${bold(title)}\n${table(entries.map(({ name, summary }) => [`  ${name.padEnd(width)}`, flowing(summary)]))}`
   })
   return [
     'Keep the evidence of what coding agents do, and derive their verdicts again.',

@@ -1,11 +1,11 @@
 import { TeaError } from '../errors.ts'
 import { recoverBeforeWriting } from '../run/recovery.ts'
+import { replayFindings } from '../run/replay-findings.ts'
 import { shortId } from '../store/link.ts'
 import { publish } from '../store/publication.ts'
 import { resolveRev } from '../store/revs.ts'
 import { replay } from '../workflows/replay.ts'
 import { publicationOutcome } from './publication-outcome.ts'
-import { replayFindings } from './replay-text.ts'
 import { storeCommand } from './store-command.ts'
 
 export default storeCommand({

@@ -3,8 +3,6 @@ import { shortId } from '../store/link.ts'
 import { resolveRev } from '../store/revs.ts'
 import { writeReport } from '../viewer/report.ts'
 import { PAGE_MARK } from '../viewer/shell.ts'
-import { replayFindings } from './replay-text.ts'
-import { labelsOf } from './run-labels.ts'
 import { ALLOW_OPTION, noteOutput, outputPath } from './sharing-options.ts'
 import { storeCommand } from './store-command.ts'
 import { cyan, formatSize, oneLine, plural, yellow } from './text.ts'
@@ -31,8 +29,6 @@ export default storeCommand({
     const before = earlier === undefined ? undefined : await resolveRev(project, earlier)
     const path = outputPath(project, cwd, flags.output, (head) => head.toString().startsWith(PAGE_MARK))
     const report = await writeReport(project, before ? [before, run] : [run], path, {
-      labelsOf,
-      replayFindings,
       env,
       allow: flags.allow,
       onProgress: (count) => terminal.progress(() => `Writing the page: ${plural(count, 'object')}`),

@@ -33,7 +33,7 @@ export function storeCommand<const Options extends Record<string, Option>>(
       const { name, argv, cwd, env, terminal } = invocation
       const startedMs = performance.now()
       const { values } = scanArguments(syntax, argv)
-      if (values.help) return (await import('./help.ts')).printHelp(name, syntax)
+      if (values.help) return (await import('./help.ts')).printHelp(terminal, name, syntax)
       const wantsJson = values.json !== undefined || Object.values(values).includes('--json')
       let project: Project | undefined
       let outcome: Outcome

@@ -1,3 +1,4 @@
+import { nameOf } from '../verify/junit/changes.ts'
 import type { TestRunVerdict } from '../verify/junit/recorded.ts'
 import type { TestResult } from '../verify/junit/result.ts'
 import { indent, oneLine, red, verdictWord } from './text.ts'
@@ -18,9 +19,4 @@ export function describeTests(verdict: TestRunVerdict, results: TestResult[]): s
   ]
   const heading = `Tests: ${verdictWord(verdict.verdict)}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}`
   return [heading, ...details.map((line) => indent(oneLine(line)))].join('\n')
-}
-
-export function nameOf({ file, classname, suites, name }: TestResult): string {
-  const parts = classname === 'test' ? [file, ...suites, name] : [file, classname, name]
-  return [...new Set(parts)].filter(Boolean).join(' > ')
 }

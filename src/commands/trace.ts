@@ -22,7 +22,7 @@ export default {
   async main(invocation) {
     const { name, argv, cwd, env, terminal } = invocation
     const { values, tokens } = scanArguments(TRACE_SYNTAX, argv)
-    if (values.help) return (await import('./help.ts')).printHelp(name, TRACE_SYNTAX)
+    if (values.help) return (await import('./help.ts')).printHelp(terminal, name, TRACE_SYNTAX)
     // These are read before the rest is checked, so that a mistyped option leaves no earlier result standing either.
     const typed = (option: string) =>
       tokens.flatMap((token) =>

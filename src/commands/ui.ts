@@ -1,8 +1,6 @@
 import { resolveRev } from '../store/revs.ts'
 import { serve } from '../viewer/server.ts'
 import { parseCount } from './arguments.ts'
-import { replayFindings } from './replay-text.ts'
-import { labelsOf } from './run-labels.ts'
 import { storeCommand } from './store-command.ts'
 import { cyan, dim } from './text.ts'
 
@@ -16,7 +14,7 @@ export default storeCommand({
     const project = await openProject()
     const route = rev === undefined ? '' : `#/run/${(await resolveRev(project, rev)).id}`
     // The server outlives the command, which closes the store. Each request opens its newest state again.
-    const url = (await serve(project, { port, labelsOf, replayFindings })).url + route
+    const url = (await serve(project, { port })).url + route
     return {
       data: { url },
       text: () => `${cyan(url)}\n${dim('Open that address in a browser. Ctrl-C stops the server.')}`,

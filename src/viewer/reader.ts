@@ -1,11 +1,11 @@
 import { basename } from 'node:path'
 import { TeaError } from '../errors.ts'
-import type { Replay } from '../run/replay.ts'
 import type { Hash, Link } from '../store/link.ts'
 import type { Run, RunSummary } from '../store/manifest.ts'
 import type { ObjectReader } from '../store/objects.ts'
 import { patchOf } from '../store/patch.ts'
 import type { Project } from '../store/project.ts'
+import { labelsOf } from '../store/run-labels.ts'
 import { type Entry, readTree, type Tree } from '../store/tree.ts'
 import { diffTrees } from '../store/tree-diff.ts'
 import { readTombstone } from '../store/upkeep/tombstones.ts'
@@ -16,17 +16,9 @@ import type { Patch, RunLine, Section, StoredFile } from './model.ts'
 export const MAX_FILE_BYTES = 128 << 20
 const MAX_PATCHES = 500
 
-/** The words that the page shares with the terminal. */
-export interface ViewOptions {
-  /** Gives what each run is known as, such as its tags. */
-  labelsOf(project: Project): (id: Hash) => string[]
-  replayFindings(replay: Replay): string[]
-}
-
 /** All that a view knows of the store comes through here, so that a report can tell what it is giving away. */
 export class Reader {
   readonly project: Project
-  readonly options: ViewOptions
   readonly objects: ObjectReader
   /** The files that the views so far offer to open. */
   readonly offered = new Map<Hash, Link>()
@@ -35,11 +27,10 @@ export class Reader {
   readonly #labels: (id: Hash) => string[]
   readonly #trees = new Map<Hash, Tree>()
 
-  constructor(project: Project, options: ViewOptions, objects = project.store.objects) {
+  constructor(project: Project, objects = project.store.objects) {
     this.project = project
-    this.options = options
     this.objects = objects
-    this.#labels = options.labelsOf(project)
+    this.#labels = labelsOf(project)
   }
 
   get title(): string {

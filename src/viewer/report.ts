@@ -11,7 +11,7 @@ import type { Project } from '../store/project.ts'
 import { replay } from '../workflows/replay.ts'
 import { historyOf, trendOf } from './history.ts'
 import type { RunLine } from './model.ts'
-import { Reader, type ViewOptions } from './reader.ts'
+import { Reader } from './reader.ts'
 import { comparison, replayResult, runPage } from './runs.ts'
 import { pageShell } from './shell.ts'
 
@@ -33,10 +33,10 @@ export async function writeReport(
   project: Project,
   runs: [Run] | [before: Run, after: Run],
   path: string,
-  options: ViewOptions & ScanOptions,
+  options: ScanOptions,
 ): Promise<Report> {
   const scan = new CredentialScan(options)
-  const reader = new Reader(project, options, new ScannedObjects(project.store.objects, scan))
+  const reader = new Reader(project, new ScannedObjects(project.store.objects, scan))
   const parts: Promise<string>[] = []
   const add = (name: string, value: unknown) => parts.push(embed(name, Buffer.from(JSON.stringify(value)), 'json'))
 

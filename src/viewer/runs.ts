@@ -1,6 +1,8 @@
 import * as v from 'valibot'
 import { parseJson } from '../parse.ts'
 import type { Replay } from '../run/replay.ts'
+import { replayFindings } from '../run/replay-findings.ts'
+import { requestChanges } from '../run/request-changes.ts'
 import { shortId } from '../store/link.ts'
 import type { Run, RunKind } from '../store/manifest.ts'
 import { notes, section, table } from './blocks.ts'
@@ -54,14 +56,14 @@ export function comparison(reader: Reader, before: Run, after: Run): Comparison 
         'Verdict',
         () => (isAlike && isJudged && VIEWS[after.kind].compare?.(reader, before, after)) || [],
       ),
-      ...reader.guarded('Request', () => (isAlike ? requestChanges(reader, before, after) : [])),
+      ...reader.guarded('Request', () => requestSection(reader, before, after)),
       ...fileChanges(reader, before, after),
     ],
   }
 }
 
 export function replayResult(reader: Reader, result: Replay): ReplayResult {
-  return { match: result.match, findings: reader.options.replayFindings(result).map((text) => reader.remark(text)) }
+  return { match: result.match, findings: replayFindings(result).map((text) => reader.remark(text)) }
 }
 
 function headlineOf(reader: Reader, run: Run): Headline {
@@ -85,16 +87,11 @@ function fileChanges(reader: Reader, before: Run, after: Run): Section[] {
   return reader.patches(title, from, to, `tea diff ${shortId(before.id)} ${shortId(after.id)}`)
 }
 
-function requestChanges({ objects }: Reader, before: Run, after: Run): Section[] {
-  const fieldsOf = (value: unknown, path: string): [string, string][] =>
-    typeof value === 'object' && value !== null && !Array.isArray(value)
-      ? Object.entries(value).flatMap(([key, item]) => fieldsOf(item, path ? `${path}.${key}` : key))
-      : [[path, JSON.stringify(value)]]
-  const read = (run: Run) => new Map(fieldsOf(parseJson(v.unknown(), objects.read(run.request), 'request.json'), ''))
-  const [old, now] = [read(before), read(after)]
-  const shown = (text = 'unset') => ({ code: text.length > 400 ? `${text.slice(0, 400)}…` : text })
-  const rows = [...new Set([...old.keys(), ...now.keys()])]
-    .filter((field) => old.get(field) !== now.get(field))
-    .map((field) => [field, shown(old.get(field)), shown(now.get(field))])
+function requestSection({ objects }: Reader, before: Run, after: Run): Section[] {
+  const shown = (value: unknown) => {
+    const text = JSON.stringify(value) ?? 'unset'
+    return { code: text.length > 400 ? `${text.slice(0, 400)}…` : text }
+  }
+  const rows = requestChanges(objects, before, after).map((each) => [each.field, shown(each.before), shown(each.after)])
   return section('Request', table(['Field', 'Before', 'After'], rows))
 }

@@ -7,7 +7,7 @@ import { Link, shortId } from '../store/link.ts'
 import { readRun } from '../store/manifest.ts'
 import type { Project } from '../store/project.ts'
 import { historyOf, trendOf } from './history.ts'
-import { MAX_FILE_BYTES, Reader, type ViewOptions } from './reader.ts'
+import { MAX_FILE_BYTES, Reader } from './reader.ts'
 import { projectFilesOf } from './record.ts'
 import { replayOnThread } from './replay-thread.ts'
 import { comparison, replayResult, runPage } from './runs.ts'
@@ -25,10 +25,7 @@ interface Answer {
 const refusal = (status: number, body: string): Answer => ({ status, type: 'text/plain; charset=utf-8', body })
 
 /** Serves the page over a whole store, read-only. Loopback is open to every user of a machine, so `url` holds a token. */
-export async function serve(
-  project: Project,
-  options: ViewOptions & { port: number },
-): Promise<{ url: string; close(): void }> {
+export async function serve(project: Project, options: { port: number }): Promise<{ url: string; close(): void }> {
   const { head, tail, policy } = pageShell('server')
   const prefix = Buffer.from(`/${randomBytes(24).toString('base64url')}/`)
 
@@ -42,7 +39,7 @@ export async function serve(
     if (rest === '') return { status: 200, type: 'text/html; charset=utf-8', body: head + tail }
     const [, kind = '', first = '', second = ''] = RESOURCE.exec(rest) ?? []
     project.store.refresh()
-    const value = await resource(new Reader(project, options), kind, first, second)
+    const value = await resource(new Reader(project), kind, first, second)
     if (value === undefined) return refusal(404, 'There is no such page.')
     if (Buffer.isBuffer(value)) return { status: 200, type: 'application/octet-stream', body: value }
     return { status: 200, type: 'application/json', body: JSON.stringify(value) }

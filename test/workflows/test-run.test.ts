@@ -147,7 +147,7 @@ test('doctor writes nothing, and fails only for what would stop a run', async ()
 })
 
 test('the help of tea run shows where the command goes', () => {
-  assert.match(tea(tempFolder(), ['run', '--help']).stdout, /tea run \[--\] <command...>/)
+  assert.match(tea(tempFolder(), ['run', '--help']).stdout, /tea run \[options\] \[--\] <command...>/)
 })
 
 test("doctor warns when npx would run another package's tavo", async () => {

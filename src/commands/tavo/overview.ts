@@ -3,7 +3,7 @@ import { TeaError } from '../../errors.ts'
 import { closestOf } from '../../suggest.ts'
 import type { CommandEntry, Invocation } from '../command.ts'
 import { errorOutcome, printEnvelope, printError } from '../outcome.ts'
-import { bold } from '../text.ts'
+import { bold, flowing } from '../text.ts'
 import { FRAMEWORK_VERBS, OWN_VERBS, VERBS } from './verbs.ts'
 
 /** Handles a command line that names no verb: help, the version, or a mistake. */
@@ -30,9 +30,12 @@ export async function runWithoutVerb(invocation: Invocation, [first, second]: st
 }
 
 function overview(): string {
-  const list = (verbs: CommandEntry[]) => verbs.map(({ name, summary }) => `  ${name.padEnd(15)}${summary}`).join('\n')
+  const list = (verbs: CommandEntry[]) =>
+    verbs.map(({ name, summary }) => `  ${name.padEnd(15)}${flowing(summary)}`).join('\n')
   return [
-    'Change files safely, and inspect or verify a Tavo.js app. This is tea-store: compatible with Tavo.js, not part of it.',
+    flowing(
+      'Change files safely, and inspect or verify a Tavo.js app. This is tea-store: compatible with Tavo.js, not part of it.',
+    ),
     `${bold('Usage')}\n  tavo <command> [options]\n  tea tavo <command> [options]`,
     `${bold('Commands')}\n${list(OWN_VERBS)}`,
     `${bold("Passed on to the project's own @tavojs/cli")}\n${list(FRAMEWORK_VERBS)}`,

@@ -54,7 +54,7 @@ export function tavoCommand<const Options extends Record<string, Option>>(defini
       if (values.help) {
         const summary = VERBS.find((verb) => verb.name === name)?.summary
         const help = { ...syntax, summary }
-        return (await import('../help.ts')).printHelp(`tavo ${name}`, help)
+        return (await import('../help.ts')).printHelp(terminal, `tavo ${name}`, help)
       }
       // An option that lacks its value takes the next one as that, so values are looked at too.
       const has = (option: string) => values[option] !== undefined || Object.values(values).includes(`--${option}`)

@@ -6,11 +6,11 @@ import type { Run } from '../../store/manifest.ts'
 import { openProject, type Project } from '../../store/project.ts'
 import { resolveInProject } from '../../store/project-paths.ts'
 import { MASK } from '../../store/secret-shapes.ts'
+import { changedTests } from '../../verify/junit/changes.ts'
 import { readResults, readTestRunVerdict, TestRunRequestSchema } from '../../verify/junit/recorded.ts'
-import type { TestResult } from '../../verify/junit/result.ts'
 import { quote } from '../../verify/test-commands/call.ts'
 import type { RunView } from '../run-view.ts'
-import { describeTests, nameOf } from '../test-run-text.ts'
+import { describeTests } from '../test-run-text.ts'
 import { oneLine, verdictWord } from '../text.ts'
 import { table } from '../text-table.ts'
 
@@ -43,17 +43,6 @@ export default {
 
 function requestOf({ store }: Project, run: Run) {
   return parseJson(TestRunRequestSchema, store.objects.read(run.request), 'request.json')
-}
-
-function changedTests(before: TestResult[], after: TestResult[]) {
-  const statuses = (results: TestResult[]) => {
-    const failuresLast = results.toSorted((a, b) => Number(a.status === 'failed') - Number(b.status === 'failed'))
-    return new Map(failuresLast.map((result) => [nameOf(result), result.status]))
-  }
-  const [old, current] = [statuses(before), statuses(after)]
-  return [...new Set([...old.keys(), ...current.keys()])]
-    .map((name) => ({ name, before: old.get(name) ?? null, after: current.get(name) ?? null }))
-    .filter((test) => test.before !== test.after)
 }
 
 /** Records the command again in the copy, with a store that is then thrown away, and compares the two verdicts. */

@@ -2,6 +2,7 @@
 import * as v from 'valibot'
 import { parseJson } from '../../parse.ts'
 import type { Run } from '../../store/manifest.ts'
+import { changedTests } from '../../verify/junit/changes.ts'
 import { readResults, readTestRunVerdict, TestRunRequestSchema } from '../../verify/junit/recorded.ts'
 import type { TestResult } from '../../verify/junit/result.ts'
 import { BuildVerdictSchema } from '../../verify/tavo/build-record.ts'
@@ -52,16 +53,11 @@ export const testRunView: KindView = {
   ],
 
   compare({ objects }, before, after) {
-    const statuses = (run: Run) =>
-      new Map(
-        failuresFirst(readResults(objects, run))
-          .reverse()
-          .map((result) => [`${result.file ?? result.classname} › ${titleOf(result)}`, result.status]),
-      )
-    const [old, now] = [statuses(before), statuses(after)]
-    const rows = [...new Set([...old.keys(), ...now.keys()])]
-      .filter((name) => old.get(name) !== now.get(name))
-      .map((name) => [name, badge(old.get(name) ?? 'absent'), badge(now.get(name) ?? 'absent')])
+    const rows = changedTests(readResults(objects, before), readResults(objects, after)).map((test) => [
+      test.name,
+      badge(test.before ?? 'absent'),
+      badge(test.after ?? 'absent'),
+    ])
     return section('Tests that changed', table(['Test', 'Before', 'After'], rows) || notes('No test result changed.'))
   },
 }

@@ -1,6 +1,6 @@
-import type { Hash } from '../store/link.ts'
-import type { Project } from '../store/project.ts'
-import { shownRef, storedRef } from '../store/ref-names.ts'
+import type { Hash } from './link.ts'
+import type { Project } from './project.ts'
+import { shownRef, storedRef } from './ref-names.ts'
 
 /** Gives what a run is known as: `published`, and its tags. */
 export function labelsOf(project: Project): (id: Hash) => string[] {

@@ -1,5 +1,5 @@
-import type { Replay } from '../run/replay.ts'
 import { shortId } from '../store/link.ts'
+import type { Replay } from './replay.ts'
 
 /** Says why a replay does not match, a sentence a line. Empty if it does. */
 export function replayFindings({ match, cause, recorded, derived, differences, unchecked }: Replay): string[] {
