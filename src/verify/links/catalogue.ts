@@ -1,6 +1,6 @@
 import { normaliseId } from '../criteria/ids.ts'
 import type { Criterion, RequirementDocument } from '../criteria/model.ts'
-import { push } from '../maps.ts'
+import { push, remembering } from '../maps.ts'
 import { folderOf, nameOf } from '../tests/test-paths.ts'
 import type { Claim, Handle } from './model.ts'
 import { documentHandle, storyHandle } from './stories.ts'
@@ -106,11 +106,19 @@ export function matchIn(unit: Unit, claim: Claim): Match | undefined {
   return undefined
 }
 
+type IdReading = Readonly<{ id: string; partial: boolean }>
+
 /** The ids that a label may mean, best first. One that begins with `=` means only itself. */
-function readingsOf({ id, isOpen }: Claim): { id: string; partial: boolean }[] {
+function readingsOf({ id, isOpen }: Claim): readonly IdReading[] {
+  return isOpen ? readOpenId(id) : readClosedId(id)
+}
+
+const readOpenId = remembering((id) => readId(id, true))
+const readClosedId = remembering((id) => readId(id, false))
+
+function readId(id: string, isOpen: boolean): IdReading[] {
   if (id.startsWith('=')) return [{ id: id.slice(1), partial: false }]
   const readings = [{ id, partial: false }]
-  if (id.indexOf('-') === id.lastIndexOf('-')) return readings
   const parts = id.split('-')
   const isNumbered = /^(?:AC|N?FR|REQ)-\d/.test(id)
   while (parts.length > 2 && (isOpen || isNumbered)) {

@@ -62,9 +62,11 @@ class Linker {
   read(file: TestFile): void {
     for (const claim of file.header.claims)
       this.#hint(claim, file, { tests: file.tests, why: `its file's header lists ${claim.label}`, weight: 5 })
-    for (const [index, test] of file.tests.entries()) {
-      const { claims = [], stories = [] } = file.labels[index] ?? {}
-      for (const handle of stories.length > 0 ? stories : this.#owners.headerOf(file)) {
+    const header = this.#owners.headerOf(file)
+    let index = 0
+    for (const test of file.tests) {
+      const { claims = [], stories = [] } = file.labels[index++] ?? {}
+      for (const handle of stories.length > 0 ? stories : header) {
         const units = this.#catalogue.named(handle)
         if (units.length === 1 && units[0]) push(this.#storyTests, units[0], test)
       }

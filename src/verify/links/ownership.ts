@@ -38,10 +38,10 @@ export class Owners {
     }
     const ownership = this.#byContext(claim, file, units)
     if (ownership.kind === 'ambiguous' || ownership.by === 'qualified') return ownership
-    const claimants = this.#lists.claimants(file.path)
-    const isUnlisted = claimants.length > 0 && !claimants.some((unit) => ownership.units.includes(unit))
-    if (ownership.by === 'file-header' && file.header.isAside && isUnlisted) {
-      return { kind: 'ambiguous', units: [...ownership.units, ...claimants] }
+    if (ownership.by === 'file-header' && file.header.isAside) {
+      const claimants = this.#lists.claimants(file.path)
+      const isUnlisted = claimants.length > 0 && !claimants.some((unit) => ownership.units.includes(unit))
+      if (isUnlisted) return { kind: 'ambiguous', units: [...ownership.units, ...claimants] }
     }
     if (!claim.doubts) return ownership
     const doubts = this.#named(claim.doubts)
@@ -52,8 +52,11 @@ export class Owners {
 
   /** The stories that a file's header, name or folders name. */
   headerOf(file: TestFile): Handle[] {
-    const handles = this.#headers.get(file) ?? [...file.header.stories, ...this.#handlesInPath(file.path)]
-    this.#headers.set(file, handles)
+    let handles = this.#headers.get(file)
+    if (!handles) {
+      handles = [...file.header.stories, ...this.#handlesInPath(file.path)]
+      this.#headers.set(file, handles)
+    }
     return handles
   }
 

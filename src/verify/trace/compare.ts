@@ -29,6 +29,7 @@ export function compareCriteria(before: Row[], after: Row[]): CriterionChange[] 
   const earlier = new Map<Row, Row>()
   const unpaired = new Set(before)
   const pairBy = (keyOf: (row: Row) => string) => {
+    if (earlier.size === after.length) return
     const waiting = new Map([...unpaired].reverse().map((row) => [keyOf(row), row]))
     for (const row of after) {
       const match = earlier.has(row) ? undefined : waiting.get(keyOf(row))

@@ -1,6 +1,3 @@
-import { languageOf } from '../../verify/tests/sources.ts'
-import { unparsedLanguageOf } from '../../verify/tests/test-paths.ts'
-
 const CODE =
   /\.([cm]?[jt]sx?|vue|svelte|astro|py|go|rs|java|kts?|scala|groovy|cs|fs|vb|php|rb|exs?|erl|swift|mm?|dart|c|cc|cpp|cxx|h|hpp|lua|pl|r|sh|bash|bats|ps1|sql|clj|hs|ml|zig|sol|feature|robot)$/i
 
@@ -13,10 +10,6 @@ export function isRunnerConfiguration(path: string): boolean {
   return /(^|\/)((jest|vitest|playwright|cypress)\.config\.\w+|\.mocharc\.\w+|pytest\.ini|conftest\.py|phpunit\.xml(\.dist)?)$/.test(
     path,
   )
-}
-
-export function mayHoldTests(path: string): boolean {
-  return languageOf(path)?.mayHoldTests(path) ?? unparsedLanguageOf(path, false) !== undefined
 }
 
 export function isRequirementsName(path: string): boolean {

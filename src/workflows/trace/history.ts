@@ -38,11 +38,13 @@ function findLastChanges(project: Project, newest: Run, rows: Row[]): Map<string
   for (let [id] = newest.parents; id !== undefined && unchanged.length > 0 && state.summaryOf(id); ) {
     const run = readRun(state.objects, id)
     ;[id] = run.parents
-    const verdict =
-      !isRevoked(project, run.id) &&
-      run.verdict &&
-      state.objects.has(run.verdict.hash) &&
-      readTraceVerdict(state.objects, run)
+    if (isRevoked(project, run.id) || !run.verdict || !state.objects.has(run.verdict.hash)) continue
+    // Most traces of a long history repeat the verdict before them, and reading a large one takes a while.
+    if (run.verdict.hash === later.verdict?.hash) {
+      later = run
+      continue
+    }
+    const verdict = readTraceVerdict(state.objects, run)
     if (!verdict) continue
     const current = new Set(unchanged.map((row) => row.id))
     for (const change of compareCriteria(rowsOf(verdict), unchanged)) {

@@ -4,7 +4,7 @@ import { ObjectError } from '../../store/objects.ts'
 import type { Project } from '../../store/project.ts'
 import { isRevoked } from '../../store/publication.ts'
 import { findEntry } from '../../store/tree.ts'
-import { resultMatcher } from '../../verify/junit/match.ts'
+import type { resultMatcher } from '../../verify/junit/match.ts'
 import { readRecordedResults } from '../../verify/junit/recorded.ts'
 import {
   isSameLevels,
@@ -32,6 +32,7 @@ export function findNewerEvidence(project: Project, present: Present, runs: Run[
     const newer = testRuns.filter(({ time }) => time > run.time)
     if (newer.length === 0) return []
     const { inventory } = await present.linksFor(request)
+    const { resultMatcher } = await import('../../verify/junit/match.ts')
     const key = JSON.stringify([newer.length, request.testDirs])
     const find =
       matchers.get(key) ??

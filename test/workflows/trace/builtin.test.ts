@@ -467,3 +467,13 @@ test('a story with no criteria, or one that cannot be read, leaves no PASS in a 
   writeFiles(root, { 'docs/epics.md': EPICS, 'docs/stories/1-4.md': Buffer.from('\ufeff# Story 1.4', 'utf16le') })
   assert.deepEqual(await gateFor({}), ['CONCERNS', 'unread-requirements'])
 })
+
+test('a draft offers a test once, though it is both ambiguous and likely', async () => {
+  const root = tempFolder({
+    [STORY]: story(['AC-1: A tenant can be exported']),
+    'docs/4-3-import.md': story(['AC-1: A tenant can be imported'], 'Story 4.3: Import'),
+    'tests/export.test.js': testFile('AC-1 a tenant can be exported'),
+  })
+  await traceIn(root, { target: STORY, draftMapping: 'map.json' })
+  assert.equal(JSON.parse(readText(root, 'map.json')).criteria[0].tests.length, 1)
+})

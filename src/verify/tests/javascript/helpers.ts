@@ -17,7 +17,10 @@ export async function refineByHelpers(path: string, file: ParsedFile<Facts>, pro
   const refinements: Refinement[] = []
   const skipping: boolean[] = []
   for (const use of facts.uses) skipping.push(await skips(path, use, project))
-  for (const [key, calls] of Object.entries(facts.blocks)) {
+  const hasSkipper = skipping.includes(true)
+  for (const key in facts.blocks) {
+    const calls = facts.blocks[key]
+    if (!calls || !(hasSkipper || calls.ifAsserting || calls.declaredBy !== undefined)) continue
     const block = key === 'file' ? undefined : file.blocks[Number(key)]
     let standing: Standing = block ?? { state: 'active' }
     if (calls.ifAsserting && (await asserts(path, facts, calls, project))) standing = calls.ifAsserting

@@ -63,10 +63,16 @@ export class Codebase<F extends Facts = Facts> {
 
   /** Remembers the answer to one question about one subject. */
   once<T>(subject: unknown, question: string, compute: () => T): T {
-    const answers = this.#answers.get(subject) ?? new Map<string, unknown>()
-    this.#answers.set(subject, answers)
-    if (!answers.has(question)) answers.set(question, compute())
-    return answers.get(question) as T
+    let answers = this.#answers.get(subject)
+    if (!answers) {
+      answers = new Map()
+      this.#answers.set(subject, answers)
+    }
+    const known = answers.get(question)
+    if (known !== undefined || answers.has(question)) return known as T
+    const answer = compute()
+    answers.set(question, answer)
+    return answer
   }
 
   source(path: string): Promise<Source<F> | undefined> {
