@@ -8,6 +8,7 @@ export class FileLists {
   readonly #claims = new Map<string, { unit: Unit; isSure: boolean }[]>()
   readonly #filesOf = new Map<Unit, string[]>()
   readonly #byName = new Map<string, string[]>()
+  readonly #meanings = new Map<string, string[]>()
   readonly #exists: (path: string) => boolean
 
   constructor(units: Unit[], testFiles: Iterable<string>, exists: (path: string) => boolean) {
@@ -16,7 +17,7 @@ export class FileLists {
     for (const unit of units) {
       const listed = new Map<string, boolean>()
       for (const entry of unit.files) {
-        const paths = this.resolve(entry)
+        const paths = this.#meaningsOf(entry)
         for (const path of paths) listed.set(path, paths.length === 1 || listed.get(path) === true)
       }
       for (const [path, isSure] of listed) push(this.#claims, path, { unit, isSure })
@@ -24,8 +25,20 @@ export class FileLists {
     }
   }
 
+  /** For each path in a text, the test files that it may mean. One path always gives the very same list. */
+  namedIn(text: string): (readonly string[])[] {
+    const paths = text.match(/(?<![\w./@-])[\w./@-]+\.[a-z]{2,4}\b/g) ?? []
+    return paths.map((path) => this.#meaningsOf(path)).filter((files) => files.length > 0)
+  }
+
+  #meaningsOf(written: string): string[] {
+    const files = this.#meanings.get(written) ?? this.#resolve(written)
+    this.#meanings.set(written, files)
+    return files
+  }
+
   /** The test files that a path may mean, whether it is written from the root, from a package or in full. */
-  resolve(written: string): string[] {
+  #resolve(written: string): string[] {
     const entry = written.replaceAll('\\', '/').replace(/^(?:\.{0,2}\/)+/, '')
     const namesakes = this.#byName.get(nameOf(entry)) ?? []
     if (this.#exists(entry)) return namesakes.includes(entry) ? [entry] : []

@@ -6,6 +6,7 @@ import { nameOf } from '../tests/test-paths.ts'
 import type { Unit } from './catalogue.ts'
 import type { FileLists } from './file-lists.ts'
 import type { CriterionLinks } from './model.ts'
+import { Shortlist } from './shortlist.ts'
 import { countShared, wordsOf } from './words.ts'
 
 const MAX_SUGGESTIONS = 5
@@ -33,6 +34,7 @@ export class Suggester {
   readonly #lists: FileLists
   readonly #candidates = new Map<Test, Candidate>()
   readonly #leads = new Map<Unit, Lead[]>()
+  readonly #shortlists = new Map<readonly string[], Shortlist<Test>>()
   #titles: Map<string, Test[]> | undefined
   #files: Map<string, string[]> | undefined
 
@@ -43,13 +45,15 @@ export class Suggester {
 
   suggest(criterion: Criterion, unit: Unit, known: Lead[], taken: Set<Test>): CriterionLinks['likely'] {
     const words = wordsOf(criterion.text.slice(0, 2000))
-    const named = filesNamedIn(criterion, this.#lists).map((file) =>
-      this.#fileLead(file, 'the criterion names its file', 4),
-    )
+    const named = this.#lists.namedIn(criterion.text).map((files) => ({
+      tests: this.#shortlistOf(files).for(words, MAX_SUGGESTIONS + taken.size),
+      why: 'the criterion names its file',
+      weight: 4,
+    }))
     /** Best first, and among equals the one that was found first. */
     const best: { test: Test; why: string; score: number }[] = []
     const consider = ({ tests, why, weight }: Lead, leastShared: number) => {
-      for (const test of tests.slice(0, MAX_TESTS_PER_LEAD)) {
+      for (const test of tests) {
         const candidate = this.#candidateOf(test)
         if (candidate.scoredFor === words || taken.has(test) || coverageOf(test.state) === 'never') continue
         let shared = 0
@@ -62,7 +66,7 @@ export class Suggester {
         best.length = Math.min(best.length, MAX_SUGGESTIONS)
       }
     }
-    for (const lead of [...known, ...named, ...this.#leadsOf(unit)].sort((a, b) => b.weight - a.weight))
+    for (const lead of [...known.map(bounded), ...named, ...this.#leadsOf(unit)].sort((a, b) => b.weight - a.weight))
       consider(lead, 0)
     if (best.length < MAX_SUGGESTIONS) {
       this.#titles ??= indexBy(this.#inventory.tests, (test) => this.#candidateOf(test).words)
@@ -97,7 +101,21 @@ export class Suggester {
   }
 
   #fileLead(file: string, why: string, weight: number): Lead {
-    return { tests: this.#inventory.files.get(file)?.tests ?? [], why, weight }
+    return { tests: this.#testsOf(file), why, weight }
+  }
+
+  #testsOf(file: string): Test[] {
+    return this.#inventory.files.get(file)?.tests.slice(0, MAX_TESTS_PER_LEAD) ?? []
+  }
+
+  #shortlistOf(files: readonly string[]): Shortlist<Test> {
+    let shortlist = this.#shortlists.get(files)
+    if (!shortlist) {
+      const tests = files.flatMap((file) => this.#testsOf(file)).filter(({ state }) => coverageOf(state) !== 'never')
+      shortlist = new Shortlist(tests, (test) => this.#candidateOf(test).words)
+      this.#shortlists.set(files, shortlist)
+    }
+    return shortlist
   }
 
   #candidateOf(test: Test): Candidate {
@@ -110,10 +128,8 @@ export class Suggester {
   }
 }
 
-/** The test files that a criterion's text names. */
-export function filesNamedIn({ text }: Criterion, lists: FileLists): string[] {
-  const paths = text.match(/(?<![\w./@-])[\w./@-]+\.[a-z]{2,4}\b/g) ?? []
-  return [...new Set(paths.flatMap((path) => lists.resolve(path)))]
+function bounded({ tests, why, weight }: Lead): Lead {
+  return { tests: tests.slice(0, MAX_TESTS_PER_LEAD), why, weight }
 }
 
 function wordsOfFile(path: string): Set<string> {

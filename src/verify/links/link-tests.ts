@@ -5,7 +5,7 @@ import { coverageOf, type Test } from '../tests/model.ts'
 import type { TestFile } from '../tests/test-file.ts'
 import { Catalogue, describeUnit, isSameRequirement, matchIn, type Unit } from './catalogue.ts'
 import { FileLists } from './file-lists.ts'
-import { filesNamedIn, type Lead, Suggester } from './likely.ts'
+import { type Lead, Suggester } from './likely.ts'
 import type { Claim, CriterionLinks, Links, TestLink } from './model.ts'
 import { TestNames } from './named-tests.ts'
 import { Owners } from './ownership.ts'
@@ -89,7 +89,7 @@ class Linker {
       if (!isSure) result.ambiguous.push({ test: link.test, label: link.label, candidates: [unit.path, own.path] })
       else if (links.get(link.test)?.partial !== false) links.set(link.test, link)
     }
-    const preferredFiles = () => [filesNamedIn(criterion, this.#lists), this.#lists.filesOf(unit)]
+    const preferredFiles = () => [this.#lists.namedIn(criterion.text).flat(), this.#lists.filesOf(unit)]
     for (const { name, tests } of this.#names.in(criterion, preferredFiles)) {
       const [test] = tests
       const candidates = tests.slice(0, MAX_CANDIDATES).map((each) => `${each.file}:${each.line}`)

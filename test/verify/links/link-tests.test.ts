@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict'
 import { describe, test } from 'node:test'
+import fc from 'fast-check'
 import { readDocument } from '../../../src/verify/criteria/document.ts'
 import { linkTests } from '../../../src/verify/links/link-tests.ts'
+import { Shortlist } from '../../../src/verify/links/shortlist.ts'
 import { inventoryOf } from '../../support/sources.ts'
 
 const IMPORT = "import { total } from '../src/cart'\n\n"
@@ -387,3 +389,20 @@ links(
   `// AC-2: binds a port\n// AC-3: refuses a blank name\n${IMPORT}${it('AC-3: refuses a blank name')}`,
   ['4.2/AC-3 AC-3: refuses a blank name'],
 )
+
+test('a shortlist holds the items that share most words, however long the list and frequent the words', () => {
+  const words = fc.uniqueArray(fc.oneof(fc.nat(3), fc.nat(300)).map(String), { maxLength: 5 })
+  const items = fc.sample(words, { seed: 1, numRuns: 3000 })
+  const shortlist = new Shortlist(items, (item) => item)
+  const keepsTheBest = fc.property(words, fc.integer({ min: 1, max: 8 }), (wanted, count) => {
+    const shared = (item) => item.filter((word) => wanted.includes(word)).length
+    const best = (list) => list.toSorted((a, b) => shared(b) - shared(a)).slice(0, count)
+    const chosen = shortlist.for(new Set(wanted), count)
+    assert.ok(chosen.length < 100)
+    assert.deepEqual(
+      best(chosen).map((item) => items.indexOf(item)),
+      best(items).map((item) => items.indexOf(item)),
+    )
+  })
+  fc.assert(keepsTheBest, { seed: 1, numRuns: 50 })
+})
