@@ -10,7 +10,7 @@ import { type Origin, type Run, readRun } from '../../store/manifest.ts'
 import { hashChunks } from '../../store/objects.ts'
 import type { Project } from '../../store/project.ts'
 import { storedRef } from '../../store/ref-names.ts'
-import { UndoStepSchema } from '../../store/undo.ts'
+import { undoSteps } from '../../store/undo.ts'
 import { normalise } from '../../verify/change/paths.ts'
 import { MAX_RECEIPT_BYTES, type Receipt, readCommittedReceipt, WITHHELD_HASH } from '../../verify/change/receipt.ts'
 import { asDiagnostic, problemsOf, Refusal } from '../../verify/change/refusal.ts'
@@ -63,8 +63,7 @@ function stateOf({ root, store: { host } }: Project, file: string): string | nul
 function findRecord(project: Project, receipt: Receipt): ReceiptCheck['record'] {
   const { state, objects } = project.store
   for (const { kind, outcome, origin, run: link } of state.history()) {
-    // Anyone can put a run into a bundle, so an imported one says nothing of what happened here.
-    if (kind !== 'change' || outcome !== 'committed' || origin === 'imported') continue
+    if (kind !== 'change' || outcome !== 'committed') continue
     const run = readRun(objects, link.hash)
     if (!run.verdict || objects.isPurged(run.verdict.hash)) continue
     const stored = parseJson(v.unknown(), objects.read(run.verdict), 'verdict.json') as Receipt
@@ -72,6 +71,8 @@ function findRecord(project: Project, receipt: Receipt): ReceiptCheck['record'] 
     const hashes = Object.entries(stored.fileHashes).map(([file, hash]) => {
       return [file, hash === WITHHELD_HASH ? withheldHash(project, run, file) : hash]
     })
+    // Anyone can put a run into a bundle. One from this project's sandbox is imported too, but it can be undone.
+    if (origin === 'imported' && !undoStepOf(project, run)) continue
     if (isDeepStrictEqual({ ...stored, fileHashes: Object.fromEntries(hashes) }, receipt)) {
       return { recorded: true, run: run.id, origin }
     }
@@ -81,15 +82,16 @@ function findRecord(project: Project, receipt: Receipt): ReceiptCheck['record'] 
 
 /** A credential file's hash is in no run. It is worked out from the vault, for as long as the change can be undone. */
 function withheldHash(project: Project, run: Run, file: string): Hash | undefined {
-  const { state, objects } = project.store
+  const { objects } = project.store
   if (objects.isPurged(run.request.hash)) return undefined
   const path = readChangeRequest(objects, run.request).targets.find((target) => target.file === file)?.path
-  let link = state.refs.get(storedRef(project.scopes, 'undo')) ?? null
-  while (link) {
-    const { verb, subject, files, previous } = objects.readNode(UndoStepSchema, link)
-    const after = verb === 'change' && subject === shortId(run.id) && files.find((each) => each.path === path)?.after
-    if (after) return unless(['ENOENT'], () => hashChunks(streamContent(project, objects, after)).link.hash)
-    link = previous
+  const after = undoStepOf(project, run)?.files.find((each) => each.path === path)?.after
+  return after ? unless(['ENOENT'], () => hashChunks(streamContent(project, objects, after)).link.hash) : undefined
+}
+
+function undoStepOf({ store: { state, objects }, scopes }: Project, run: Run) {
+  for (const step of undoSteps(objects, state.refs.get(storedRef(scopes, 'undo')))) {
+    if (step.verb === 'change' && step.subject === shortId(run.id)) return step
   }
   return undefined
 }
