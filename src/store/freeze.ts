@@ -1,4 +1,5 @@
 import { isCredentialFile } from './credential-files.ts'
+import { isAmong, twinsIn } from './credential-twins.ts'
 import { declaredOutputs } from './declared-outputs.ts'
 import { type Disk, type FileStat, isFile, isFolder, isSymlink } from './disk.ts'
 import { readAt, readChunks, unless } from './disk-files.ts'
@@ -80,6 +81,7 @@ class Freezer {
   readonly #writer: ObjectWriter
   readonly #cache: StatCache
   readonly #options: FreezeOptions
+  readonly #twins: FileStat[]
   readonly #buffer = Buffer.allocUnsafeSlow(LARGE_OBJECT_BYTES + 1)
 
   constructor(project: Project, writer: ObjectWriter, cache: StatCache, options: FreezeOptions) {
@@ -88,6 +90,7 @@ class Freezer {
     this.#writer = writer
     this.#cache = cache
     this.#options = options
+    this.#twins = twinsIn(project, '')
   }
 
   /** Undefined for an empty folder, which Git does not show either. */
@@ -99,7 +102,7 @@ class Freezer {
       if (isOwnName(name)) continue
       const path = childPath(folder, name)
       const row = below ? undefined : this.#cache.unchangedFile(path)
-      if (row !== undefined) {
+      if (row !== undefined && !(this.#twins.length > 0 && isAmong(this.#twins, this.#cache.statOf(row)))) {
         cached.push([name, row])
         this.#count(path, this.#cache.isWithheld(row))
         this.#options.onFile?.(path, this.#cache.entryOf(row), this.#cache.statOf(row))
@@ -115,13 +118,15 @@ class Freezer {
         isUnchanged &&= child.isUnchanged
         continue
       }
-      const entry = this.#freezeSmall(path, stat) ?? (await this.#freezeOther(path, stat))
+      const isTwin = isAmong(this.#twins, stat)
+      const entry = isTwin ? WITHHELD : (this.#freezeSmall(path, stat) ?? (await this.#freezeOther(path, stat)))
       if (!entry) continue
       tree.set(name, entry)
       isUnchanged = false
       this.#count(path, entry.kind === 'withheld')
       this.#options.onFile?.(path, entry, stat)
-      this.#cache.noteFile(path, entry, stat)
+      // Whether it is a twin depends on another name, which the cache does not watch.
+      if (!isTwin) this.#cache.noteFile(path, entry, stat)
       if (this.#writer.needsDrain) await this.#writer.drain()
     }
     const entryCount = tree.size + cached.length

@@ -145,6 +145,17 @@ test('withholds credential files, and keeps their templates', async () => {
   assert.equal(Object.keys(kinds).length, Object.keys({ ...secret, ...plain }).length)
 })
 
+test("withholds the file behind a link that has a credential file's name", async () => {
+  const root = tempRepository({ '.gitignore': '.env*', 'config/dev.conf': 'A=1', 'config/live.conf': 'A=2' })
+  fs.symlinkSync('config/dev.conf', join(root, '.env'))
+  fs.linkSync(join(root, 'config/live.conf'), join(root, '.env.live'))
+  assert.deepEqual(await frozenKinds(root), {
+    '.gitignore': 'file',
+    'config/dev.conf': 'withheld',
+    'config/live.conf': 'withheld',
+  })
+})
+
 test('odd names, modes, links and large files come back exactly', async () => {
   const large = randomBytes(9 << 20)
   for (const make of [tempFolder, tempRepository]) {

@@ -1,4 +1,6 @@
 import { isCredentialFile } from '../../store/credential-files.ts'
+import { isAmong, twinsIn } from '../../store/credential-twins.ts'
+import type { FileStat } from '../../store/disk.ts'
 import { bestEffort } from '../../store/disk-files.ts'
 import { captureFile, type FileChange, type FileState, keepInVault, newFileMode } from '../../store/file-state.ts'
 import { Link, sha256 } from '../../store/link.ts'
@@ -71,28 +73,18 @@ function isSecret({ store }: Project, { file, path, before, after }: Target): bo
 }
 
 /** Tells whether a file also goes by a credential file's name, through a link of either kind beside or above it. */
-function credentialTwins({ root, store }: Project): (path: string) => boolean {
-  const { disk } = store.host
-  const identityOf = (path: string) => {
-    const stat = bestEffort(() => disk.lstat(disk.realPath(`${root}/${path}`)))
-    return stat && `${stat.dev}:${stat.ino}`
-  }
-  const known = new Map<string, (string | undefined)[]>()
-  const credentialsIn = (folder: string) => {
-    const names = () => bestEffort(() => disk.list(`${root}/${folder}`)) ?? []
-    const identities =
-      known.get(folder) ??
-      names()
-        .map((name) => folder + name)
-        .filter((path) => isCredentialFile(path))
-        .map(identityOf)
-    known.set(folder, identities)
-    return identities
+function credentialTwins(project: Project): (path: string) => boolean {
+  const { disk } = project.store.host
+  const known = new Map<string, FileStat[]>()
+  const twinsOf = (folder: string) => {
+    const twins = known.get(folder) ?? twinsIn(project, folder)
+    known.set(folder, twins)
+    return twins
   }
   return (path) => {
-    const identity = identityOf(path)
+    const stat = bestEffort(() => disk.lstat(disk.realPath(`${project.root}/${path}`)))
     const folders = Array.from(path.matchAll(/^|\//g), (match) => path.slice(0, match.index + match[0].length))
-    return identity !== undefined && folders.some((folder) => credentialsIn(folder).includes(identity))
+    return stat !== undefined && folders.some((folder) => isAmong(twinsOf(folder), stat))
   }
 }
 
