@@ -44,7 +44,7 @@ export function numberDrafts(path: string, drafts: OwnedDraft[], notes: Document
 }
 
 /** The hash of what a criterion says. Chinese and Japanese wrap between any two characters, so spaces there are void. */
-export function hashText(text: string): string {
+function hashText(text: string): string {
   const words = collapseSpaces(text.normalize('NFC')).trim()
   return sha256(words.replace(/ (?=[\u3000-\u9fff\uff00-\uffef])|(?<=[\u3000-\u9fff\uff00-\uffef]) /g, ''))
 }

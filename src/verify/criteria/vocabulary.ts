@@ -81,7 +81,7 @@ const LATER_STEP =
   /^(?:(?:when|then|and|but|or|quando|então|cuando|entonces|quand|lorsque|alors|et|mais|wenn|dann|und|aber|allora|когда|тогда|то|и|e|y)(?![\p{L}\p{N}-])|当|當|则|則|那么|那麼|并且|並且|而且|且|もし|ならば|かつ)/iu
 
 /** A heading or label without the emoji, number, colon and remark in brackets around its name. */
-export function sectionName(title: string): string {
+function sectionName(title: string): string {
   return title
     .slice(0, 200)
     .normalize('NFC')

@@ -6,7 +6,7 @@ export type TestLevel = (typeof TEST_LEVELS)[number]
  * coverage only with a recorded passing result. `hollow` (it asserts nothing, or only a tautology) and the states
  * after it never are.
  */
-export const TEST_STATES = ['active', 'conditional', 'excluded', 'hollow', 'empty', 'todo', 'skipped'] as const
+const TEST_STATES = ['active', 'conditional', 'excluded', 'hollow', 'empty', 'todo', 'skipped'] as const
 export type TestState = (typeof TEST_STATES)[number]
 
 export function isWorseState(state: TestState, than: TestState): boolean {

@@ -8,7 +8,7 @@ import type { Evidence } from '../judge.ts'
 export const FACTS_FILE = 'facts.json'
 
 /** What the judge needs to know of the world, beyond the frozen tree. */
-export const TraceFactsSchema = v.object({
+const TraceFactsSchema = v.object({
   /** Whether the frozen files differed from the revision, so that a live record of that revision is not about them. */
   isDirty: v.boolean(),
   /** The ids of the criteria that were sent to the agent. */

@@ -19,7 +19,7 @@ export const CitationSchema = v.object({
 })
 export type Citation = v.InferOutput<typeof CitationSchema>
 
-export const MappingEntrySchema = v.object({
+const MappingEntrySchema = v.object({
   id: Text,
   coverage: word([...COVERAGES, ...SET_APART]),
   rationale: v.nullish(v.string()),

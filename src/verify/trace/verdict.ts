@@ -152,7 +152,7 @@ export const TraceVerdictSchema = v.object({
 export type TraceVerdict = v.InferOutput<typeof TraceVerdictSchema>
 
 /** The `verdict.json` of a failed or interrupted trace. A rejected answer has `findings`. */
-export const TraceFailureSchema = v.object({
+const TraceFailureSchema = v.object({
   code: Text,
   reason: Text,
   findings: v.optional(v.array(v.object({ code: Text, message: Text }))),

@@ -21,7 +21,6 @@ export type CoverageLevel = v.InferOutput<typeof CoverageLevelSchema>
 export const GateTypeSchema = v.picklist(GATE_TYPES)
 
 export const GateStatusSchema = v.picklist(['PASS', 'CONCERNS', 'FAIL'])
-export type GateStatus = v.InferOutput<typeof GateStatusSchema>
 
 export const COLLECTION_MODES = [
   'contract_static',

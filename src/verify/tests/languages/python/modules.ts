@@ -7,7 +7,7 @@ import type { PythonFacts } from './facts.ts'
 type Code = Codebase<PythonFacts>
 
 /** The file of a module. `sys.path` is unknown, so it is sought from each folder above, then under any source root. */
-export function moduleFile(dotted: string, from: string, code: Code): string | undefined {
+function moduleFile(dotted: string, from: string, code: Code): string | undefined {
   return code.once(`${folderOf(from)}/`, dotted, () => {
     const dots = /^\.*/.exec(dotted)?.[0].length ?? 0
     const tail = dotted.slice(dots).replaceAll('.', '/')
