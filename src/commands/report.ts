@@ -10,7 +10,7 @@ import { cyan, formatSize, oneLine, plural, yellow } from './text.ts'
 export default storeCommand({
   usage: '[rev] [later]',
   about: [
-    'The page opens offline. With two REVs it shows them side by side.',
+    'With two REVs it shows them side by side.',
     'It holds the prompts, transcripts, patches and cited tests; a likely credential in any of them stops it.',
   ],
   options: {

@@ -102,16 +102,22 @@ function notes({ problems, ambiguous, live, waivers }: TraceVerdict): string {
       ? [`${plural(ambiguous.length, 'label')} could belong to several stories, and did not count.`]
       : []),
     ...(live
-      ? [`${live.file} is ${live.freshness}; ${unusable} of ${plural(live.records.length, 'record')} did not count.`]
+      ? [
+          live.readError ??
+            `${live.file} is ${live.freshness}; ${unusable} of ${plural(live.records.length, 'record')} did not count.`,
+        ]
       : []),
     ...(waivers
       ? [
-          `${waivers.entries.filter(({ valid }) => valid).length} of ${plural(waivers.entries.length, 'waiver')} valid. None changes the gate.`,
+          waivers.readError ??
+            `${waivers.entries.filter(({ valid }) => valid).length} of ${plural(waivers.entries.length, 'waiver')} valid. None changes the gate.`,
         ]
       : []),
     ...problems
       .slice(0, MAX_NOTES)
-      .map(({ file, line, message }) => `${file ? `${placeOf({ file, line })}: ` : ''}${message}`),
+      .map(({ file, line, message }) =>
+        file && !message.startsWith(`${file} `) ? `${placeOf({ file, line })}: ${message}` : message,
+      ),
     ...(problems.length > MAX_NOTES ? [`The matrix has ${plural(problems.length - MAX_NOTES, 'more note')}.`] : []),
   ]
   return lines.length > 0 ? `${bold('Notes')}\n${indent(lines.map(oneLine).map(flowing).join('\n'))}` : ''

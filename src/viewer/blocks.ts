@@ -17,8 +17,15 @@ export function section(title: string, ...blocks: Maybe<Block>[]): Section[] {
   return present.length > 0 ? [{ title, blocks: present }] : []
 }
 
+/** A table, less the columns that are empty throughout. */
 export function table(head: string[], rows: Inline[][]): Maybe<Block> {
-  return rows.length > 0 && { type: 'table', head, rows }
+  const isUsed = head.map((_, column) => rows.some((row) => !isBlank(row[column])))
+  const used = <T>(cells: T[]) => cells.filter((_, column) => isUsed[column])
+  return rows.length > 0 && { type: 'table', head: used(head), rows: isUsed.every(Boolean) ? rows : rows.map(used) }
+}
+
+function isBlank(cell: Inline | undefined): boolean {
+  return !cell || (typeof cell === 'object' && 'code' in cell && cell.code === '')
 }
 
 export function notes(...items: Maybe<Inline>[]): Maybe<Block> {

@@ -119,6 +119,8 @@ export interface Comparison {
 
 export interface ReplayResult {
   match: boolean
+  /** False for a run that ended before it was judged, of which a replay only checks the hashes. */
+  isJudged: boolean
   findings: string[]
 }
 

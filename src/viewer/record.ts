@@ -39,7 +39,7 @@ function attemptFacts(record: AttemptRecord) {
   return facts({
     Status: [badge(record.status), record.failureClass ?? ''],
     Message: record.message,
-    Diagnostic: record.diagnostic,
+    Diagnostic: record.diagnostic !== record.message && record.diagnostic,
     Took: formatDuration(record.elapsedMs),
     Cost: record.usage && describeUsage(record.usage),
     'Exit code': typeof record.exitCode === 'number' && String(record.exitCode),

@@ -1,4 +1,5 @@
 import * as v from 'valibot'
+import { TeaError } from '../errors.ts'
 import { parseJson } from '../parse.ts'
 import type { Replay } from '../run/replay.ts'
 import { replayFindings } from '../run/replay-findings.ts'
@@ -63,11 +64,15 @@ export function comparison(reader: Reader, before: Run, after: Run): Comparison 
 }
 
 export function replayResult(reader: Reader, result: Replay): ReplayResult {
-  return { match: result.match, findings: replayFindings(result).map((text) => reader.remark(text)) }
+  return {
+    match: result.match,
+    isJudged: result.recorded.rules !== null,
+    findings: replayFindings(result).map((text) => reader.remark(text)),
+  }
 }
 
 function headlineOf(reader: Reader, run: Run): Headline {
-  const plain = { title: `${run.kind}/${run.key}`, reasons: [], bars: [] }
+  const plain = { title: titleOf(reader, run), reasons: [], bars: [] }
   try {
     if (run.rules !== null) return { ...plain, ...VIEWS[run.kind].headline(reader, run) }
     if (!run.verdict) return plain
@@ -75,6 +80,17 @@ function headlineOf(reader: Reader, run: Run): Headline {
     return { ...plain, reasons: [reason] }
   } catch (error) {
     return { ...plain, reasons: [reader.explain(error)] }
+  }
+}
+
+function titleOf(reader: Reader, run: Run): string {
+  const scope = `${run.kind}/${run.key}`
+  try {
+    return VIEWS[run.kind].title?.(reader, run) ?? scope
+  } catch (error) {
+    // A request that is purged or damaged is reported by the replay.
+    if (error instanceof TeaError) return scope
+    throw error
   }
 }
 

@@ -86,6 +86,14 @@ test('each fault names its file and line', async () => {
   }
 })
 
+test('a settings file reads the same with any line ending', async () => {
+  for (const end of ['\n', '\r\n', '\r']) {
+    const { testArtifacts } = await configure({ '_bmad/tea/config.yaml': `user_name: A${end}test_artifacts: qa${end}` })
+    const toml = await configure({ '_bmad/config.toml': `[modules.tea]${end}test_artifacts = "qa"${end}` })
+    assert.deepEqual([testArtifacts, toml.testArtifacts], ['qa', 'qa'])
+  }
+})
+
 test('a settings file that links outside the project is refused', async () => {
   const root = tempFolder({ '_bmad/keep': '' })
   symlinkSync(`${tempFolder({ 'c.toml': '' })}/c.toml`, `${root}/_bmad/config.toml`)

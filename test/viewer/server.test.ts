@@ -63,7 +63,7 @@ test('takes no writing method, and writes nothing while it is read', async () =>
     assert.equal((await ask('data/history', { method })).status, 405)
   for (const name of ['run', 'replay', 'project', 'trend', `compare/${run}`])
     assert.equal((await ask(`data/${name}/${run}`)).status, 200)
-  assert.deepEqual(JSON.parse((await ask(`data/replay/${run}`)).body), { match: true, findings: [] })
+  assert.deepEqual(JSON.parse((await ask(`data/replay/${run}`)).body), { match: true, isJudged: true, findings: [] })
   assert.deepEqual(listing(), earlier)
 })
 

@@ -27,7 +27,7 @@ export async function readProjectLayer(project: Project, file: string, files: st
 export async function readLayer(project: Project, absolute: string, file: string): Promise<Layer> {
   const { disk } = project.store.host
   if (!isFile(disk.lstat(disk.realPath(absolute)))) throw invalid(file, undefined, 'it is not a file', 'Remove it.')
-  const text = decodeText(readFile(disk, absolute), file)
+  const text = decodeText(readFile(disk, absolute), file).replace(/\r\n?/g, '\n')
   const table = file.endsWith('.toml') ? await parseToml(text, file) : await parseYaml(text, file)
   if (!isTable(table)) throw invalid(file, 1, 'it does not hold keys and values', 'Write one `key: value` a line.')
   return { file, text, table }
@@ -62,7 +62,6 @@ async function parseYaml(text: string, file: string): Promise<unknown> {
 
 /** What a parser's message does not name, because it cannot be seen or came with pasted text. */
 const UNSEEN_CAUSES: [RegExp, string][] = [
-  [/\r(?!$)/, 'its lines end in a bare carriage return'],
   [/\u00a0/, 'the line holds a no-break space'],
   [/^```/, 'the line is a Markdown code fence'],
 ]

@@ -46,6 +46,8 @@ export interface LiveEvidence {
   failed: number
   freshFailed: number
   records: LiveRecord[]
+  /** The records, not known to be of another revision, whose status might be a word for failure. */
+  unclear: string[]
   blockers: { id: string; severity: 'high' | 'medium'; reason: string }[]
   /** The file is unreadable, or holds a failure that is not known to be of another revision: no PASS may stand. */
   capsGate: boolean
@@ -62,6 +64,9 @@ export interface LiveInput {
 }
 
 type Observation = Omit<LiveRecord, 'disposition' | 'reason' | 'severity'>
+
+/** A status that says plainly whether the check failed, even if it is not one of the four that are valid. */
+const PLAIN_STATUS = /^(pass|ok\b|success|blocked|skip|fail|error)/
 
 const ManifestSchema = v.looseObject({
   schema_version: v.pipe(
@@ -86,6 +91,7 @@ export function judgeLiveResults({ file, bytes, revision, isDirty, criteria }: L
     failed: 0,
     freshFailed: 0,
     records: [],
+    unclear: [],
     blockers: [],
     capsGate: false,
   }
@@ -148,6 +154,9 @@ export function judgeLiveResults({ file, bytes, revision, isDirty, criteria }: L
     failed: counts.fail,
     freshFailed: records.filter(({ disposition, sha }) => disposition === 'fail' && isCurrent(sha)).length,
     records,
+    unclear: records
+      .filter(({ requirementId, status, sha }) => requirementId && !PLAIN_STATUS.test(status) && !isOld(sha))
+      .map(({ id }) => id),
     blockers: records.flatMap(({ id, severity, reason }) => (severity ? [{ id, severity, reason }] : [])),
     capsGate: standing.length > 0,
   }

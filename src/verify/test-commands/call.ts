@@ -60,8 +60,11 @@ export function programName(word: string): string {
   return posix.basename(word.replaceAll('\\', '/')).replace(/\.(exe|cmd|bat|phar)$/i, '')
 }
 
+/** Words as a shell line. An `=` is quoted wherever it could make an assignment. */
 export function quote(words: readonly string[]): string {
-  return words.map((word) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ')
+  return words
+    .map((word) => (/^(-[\w.-]*=)?[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`))
+    .join(' ')
 }
 
 /** A set of the words in `text`. */

@@ -33,7 +33,12 @@ export function findCaps(survey: Survey, criteria: TracedCriterion[], live: Live
       'live-failure',
       `${live.file} records a failure that is not known to be of another revision.`,
     ],
-    [live.freshness === 'unreadable', 'live-unreadable', `${live.file} cannot be read, and may hide a failure.`],
+    [live.freshness === 'unreadable', 'live-unreadable', `The live results may hide a failure. ${live.readError}`],
+    [
+      live.unclear.length > 0,
+      'live-unreadable',
+      `${live.file} may hide a failure: the status of ${listSome(live.unclear)} is not pass, fail, blocked or skipped.`,
+    ],
     [criteria.length === 0, 'nothing-counted', 'The mapping file sets every criterion apart, so nothing was counted.'],
     [unreadable.length > 0, 'unread-requirements', `${listSome(unreadable)} could not be read, and may hold criteria.`],
     [empty.length > 0, 'empty-stories', `Nothing was traced for ${listSome(empty)}: no criteria are written there.`],

@@ -19,7 +19,7 @@ export function checkReports(
   const { status } = decideGate(countBuckets(rows, ({ coverage }) => coverage === 'FULL'))
   // A skill is not told that a failure with no usable status or revision caps the gate, so it may say either.
   const isKnownCap = live.freshFailed > 0 || live.freshness === 'unreadable' || claims.gate === 'CONCERNS'
-  const isCapped = isInferred || liveOnly > 0 || (live.capsGate && isKnownCap)
+  const isCapped = isInferred || liveOnly > 0 || ((live.capsGate || live.unclear.length > 0) && isKnownCap)
   const messages = findDisagreements(claims, {
     collectionStatus: facts.status,
     gate: !facts.isEligible ? null : status === 'PASS' && isCapped ? 'CONCERNS' : status,

@@ -61,7 +61,7 @@ export function describeNoGate({ collection: { mode, status } }: TraceVerdict): 
   return `No gate was evaluated, because of ${mode === 'inventory_only' ? 'the mode inventory_only' : '--no-gate'}.`
 }
 
-export function titleOf({ scope }: TraceVerdict): string {
+export function titleOf({ scope }: Pick<TraceVerdict, 'scope'>): string {
   return scope.label || 'The whole project'
 }
 

@@ -70,12 +70,12 @@ function verdictCard(run: Headline & { line: RunLine }, heading: 'h1' | 'h3', mo
     replay,
   )
   const source = line.labels.includes('imported') && ' It was imported, and nothing vouches for who made it.'
-  const show = ({ match, findings }: ReplayResult) => {
+  const show = ({ match, isJudged, findings }: ReplayResult) => {
     if (match)
       return fill(
         replay,
         el('strong', isReport ? '✓ Replayed when this report was written.' : '✓ Replayed.'),
-        ' The stored evidence gives this same result.',
+        isJudged ? ' The stored evidence gives this same result.' : ' What was kept is intact, and holds no verdict.',
         source,
       )
     // What was recorded stays in view, but must not look like a verdict that holds.
@@ -87,7 +87,7 @@ function verdictCard(run: Headline & { line: RunLine }, heading: 'h1' | 'h3', mo
   }
   if (isAvailable(`replay/${line.id}`)) {
     fill(replay, 'As recorded. Replaying it from the stored evidence…')
-    load('replay', line.id).then(show, ({ message }) => show({ match: false, findings: [message] }))
+    load('replay', line.id).then(show, ({ message }) => show({ match: false, isJudged: false, findings: [message] }))
   } else fill(replay, 'As recorded, and not replayed for this report: ', el('code', `tea replay ${shortId(line.id)}`))
   return card
 }

@@ -8,22 +8,22 @@ import type { TestResult } from '../../verify/junit/result.ts'
 import { BuildVerdictSchema } from '../../verify/tavo/build-record.ts'
 import { quote } from '../../verify/test-commands/call.ts'
 import { badge, count, notes, section, table } from '../blocks.ts'
+import type { Inline } from '../model.ts'
 import type { Reader } from '../reader.ts'
 import { streamsOf } from '../record.ts'
 import type { KindView } from './kind.ts'
 
 export const snapshotView: KindView = {
-  headline: ({ objects }, run) => ({
-    title:
-      parseJson(v.object({ message: v.string() }), objects.read(run.request), 'request.json').message || 'Snapshot',
-    reasons: ['The project was frozen. Nothing was judged.'],
-  }),
+  title: ({ objects }, run) =>
+    parseJson(v.object({ message: v.string() }), objects.read(run.request), 'request.json').message || 'Snapshot',
+  headline: () => ({ reasons: ['The project was frozen. Nothing was judged.'] }),
   sections: () => [],
 }
 
 export const testRunView: KindView = {
+  title: ({ objects }, run) => quote(parseJson(TestRunRequestSchema, objects.read(run.request), 'request.json').argv),
+
   headline({ objects }, run) {
-    const { argv } = parseJson(TestRunRequestSchema, objects.read(run.request), 'request.json')
     const verdict = readTestRunVerdict(objects, run)
     const counts = (['passed', 'failed', 'skipped', 'cancelled'] as const).map(
       (name) => `${count(verdict[name])} ${name}`,
@@ -34,7 +34,7 @@ export const testRunView: KindView = {
       ...verdict.problems,
       ...verdict.changedInputs.map((path) => `It changed ${path}, so its passes say nothing of the frozen project.`),
     ]
-    return { title: quote(argv), reasons: [...new Set(reasons)] }
+    return { reasons: [...new Set(reasons)] }
   },
 
   sections: (reader, run) => [
@@ -45,7 +45,7 @@ export const testRunView: KindView = {
         failuresFirst(readResults(reader.objects, run)).map((result) => [
           badge(result.status),
           titleOf(result),
-          { code: result.file ?? result.classname },
+          placeOf(result),
         ]),
       ),
     ),
@@ -63,17 +63,18 @@ export const testRunView: KindView = {
 }
 
 export const buildView: KindView = {
-  headline(reader, run) {
+  title(reader, run) {
     const { args } = parseJson(
       v.object({ args: v.array(v.string()) }),
       reader.objects.read(run.request),
       'request.json',
     )
+    return quote(['tavo', 'build', ...args])
+  },
+
+  headline(reader, run) {
     const { exitCode, signal } = buildVerdict(reader, run)
-    return {
-      title: quote(['tavo', 'build', ...args]),
-      reasons: [signal ? `Ended by ${signal}.` : `It exited ${exitCode}.`],
-    }
+    return { reasons: [signal ? `Ended by ${signal}.` : `It exited ${exitCode}.`] }
   },
 
   sections: (reader, run) => [
@@ -99,6 +100,12 @@ function buildVerdict({ objects }: Reader, { verdict }: Run) {
 
 function failuresFirst(results: TestResult[]): TestResult[] {
   return results.toSorted((a, b) => Number(b.status === 'failed') - Number(a.status === 'failed'))
+}
+
+/** Node gives every test the class `test`, which names no place. */
+function placeOf({ file, classname }: TestResult): Inline {
+  const code = file ?? (classname === 'test' ? '' : classname)
+  return code && { code }
 }
 
 function titleOf({ file, suites, name }: TestResult): string {

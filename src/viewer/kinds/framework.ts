@@ -34,7 +34,7 @@ export const frameworkView: KindView = {
       ]),
       ...(pipeline?.proofs ?? []).map(({ command, job, file, line, note }) => [
         badge('proven'),
-        `A ${pipeline?.platform} step runs them`,
+        `A CI step runs them (${pipeline?.platform})`,
         [{ code: command }, `in job ${job},`, { file: reader.fileIn(after, file), line }, { quiet: note ?? '' }],
       ]),
       ...(validation?.reports ?? []).map(({ phase, path, status }) => [

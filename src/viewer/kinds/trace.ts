@@ -1,6 +1,7 @@
 import type { Run } from '../../store/manifest.ts'
 import { compareCriteria, type Row, rowsOf } from '../../verify/trace/compare.ts'
 import { THRESHOLDS } from '../../verify/trace/gate.ts'
+import { readTraceRequest } from '../../verify/trace/request.ts'
 import {
   type Bucket,
   readTraceFailure,
@@ -16,11 +17,13 @@ import type { KindView } from './kind.ts'
 import { matrixOf } from './trace-matrix.ts'
 
 export const traceView: KindView = {
+  title: ({ objects }, run) => titleOf(readTraceRequest(objects, run.request)),
+
   headline({ objects }, run) {
     const verdict = readTraceVerdict(objects, run)
     if (verdict) {
       const reasons = verdict.gate?.reasons.map(({ message }) => message) ?? [describeNoGate(verdict)]
-      return { title: titleOf(verdict), reasons, bars: barsOf(verdict) }
+      return { reasons, bars: barsOf(verdict) }
     }
     const failure = readTraceFailure(objects, run)
     return {

@@ -30,6 +30,11 @@ export class SetupError extends TeaError {
 }
 
 /** Creates, resumes, validates or edits a project's tests and CI, and calls that complete only on evidence. */
+export function setUp(
+  project: Project,
+  options: SetupOptions & { agent: Exclude<SetupOptions['agent'], 'none'> },
+): Promise<Exclude<Setup, { status: 'prompt-only' }>>
+export function setUp(project: Project, options: SetupOptions): Promise<Setup>
 export async function setUp(project: Project, options: SetupOptions): Promise<Setup> {
   const { json } = options
   let guarded = [...(options.inputs ?? []), ...(options.instructions === undefined ? [] : [options.instructions])]

@@ -52,6 +52,11 @@ interface Kept {
 }
 
 /** Traces criteria to tests, records the run and publishes its reports. A gate that says FAIL is a result, not an error. */
+export function trace(
+  project: Project,
+  options: TraceOptions & { agent: Exclude<TraceOptions['agent'], 'none'> },
+): Promise<TraceResult & { status: 'completed' }>
+export function trace(project: Project, options: TraceOptions): Promise<TraceResult>
 export async function trace(project: Project, options: TraceOptions): Promise<TraceResult> {
   const kept: Kept = { run: null, evidence: null }
   let keepEvidence = (_failureClass?: FailureClass) => {}

@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { test } from 'node:test'
 import { startUi } from '../../support/page.ts'
-import { tea, teaJson, tempRepository } from '../../support/project.ts'
+import { env, executable, tea, teaJson, tempRepository } from '../../support/project.ts'
+import { STAND_IN_CLI, tavo, tempApp, under } from '../../support/tavo.ts'
 import { openTab, reportUrl, shows, visit } from './harness.ts'
 
 test('a change shows its plan, receipt and patch, and is not compared with a whole project', async (t) => {
@@ -14,6 +17,11 @@ test('a change shows its plan, receipt and patch, and is not compared with a who
   const page = await visit(t, reportUrl(root))
   await shows(page, 'section:has(h2:text("Plan")) tr', /add.*create-file.*src\/a\.js/)
   await shows(page, 'section:has(h2:text("Receipt"))', /committed.*tavo verify.*[0-9a-f]{64}/)
+  assert.deepEqual(await page.locator('section:has(h2:text("Plan")) th').allTextContents(), [
+    'Operation',
+    'Kind',
+    'File',
+  ])
   assert.deepEqual(await page.locator('.added').allTextContents(), ['+-- one', '+++ two'])
 
   teaJson(root, ['snapshot'])
@@ -36,6 +44,8 @@ test('a test run shows each result, failures first, and its output', async (t) =
   await shows(page, '.verdict.bad', '1 passed, 1 failed')
   await shows(page, 'tbody tr:first-child', /failed.*divides/)
   await shows(page, '.code', 'by zero')
+  await shows(page, 'h1', 'node --test --test-reporter=spec')
+  assert.equal(await page.getByRole('cell', { name: 'test', exact: true }).count(), 0)
 })
 
 test('a set-up shows its checks, test output and patch', async (t) => {
@@ -54,6 +64,26 @@ test('a set-up shows its checks, test output and patch', async (t) => {
   assert.equal(await page.locator('.badge', { hasText: 'absent' }).count(), 0)
   await openTab(page, 'Record')
   await shows(page, 'dd', JSON.parse(stdout).run)
+})
+
+test('a build shows how it ended, the size of each route, and its output', async (t) => {
+  const root = tempApp({ '.gitignore': 'node_modules\n.tavo\n', ...under('node_modules/@tavojs/cli', STAND_IN_CLI) })
+  assert.equal(tavo(root, ['build', '--report-json'], { env: { EXIT_WITH: '3' } }).status, 3)
+  const page = await visit(t, reportUrl(root))
+  await shows(page, '.verdict.bad', /FAIL.*tavo build --report-json.*It exited 3/)
+  assert.deepEqual(await page.locator('tbody td').allTextContents(), ['/', 'SSR', '2 KiB', '4 KiB'])
+  await shows(page, '.code', '["build","--report-json"]')
+})
+
+test('a killed run names its command and claims no verdict', async (t) => {
+  const root = tempRepository({ 'wait.js': 'console.log("started")\nsetInterval(() => {}, 1000)\n' })
+  const child = spawn(process.execPath, [executable(), 'run', '--', 'node', 'wait.js'], { cwd: root, env })
+  await once(child.stdout, 'data')
+  child.kill('SIGKILL')
+  await once(child, 'exit')
+  teaJson(root, ['recover'])
+  const page = await visit(t, reportUrl(root))
+  await shows(page, '.verdict', /interrupted.*node wait\.js.*holds no verdict/)
 })
 
 test('an empty store says how to begin', async (t) => {
