@@ -50,6 +50,24 @@ export function scanArguments(syntax: Syntax, argv: string[]) {
   return parseArgs({ args: argv, options, strict: false, tokens: true })
 }
 
+/** The values of one option, from a command line that may be wrong in other ways. */
+export function scannedValues({ tokens }: ReturnType<typeof scanArguments>, option: string): string[] {
+  return tokens.flatMap((token) =>
+    token.kind === 'option' && token.name === option && !isNextOption(token) ? (token.value ?? []) : [],
+  )
+}
+
+/** An option that lacks its value takes the next option for it. */
+function isNextOption({
+  value = '',
+  inlineValue,
+}: {
+  value?: string | undefined
+  inlineValue?: boolean | undefined
+}): boolean {
+  return /^-[^\d]/.test(value) && !inlineValue
+}
+
 /** Keeps every value exactly as typed, and refuses what it does not know. */
 export function parseArguments<const Options extends Record<string, Option>>(
   name: string,
@@ -74,7 +92,7 @@ export function parseArguments<const Options extends Record<string, Option>>(
     if (!option.value) {
       if (value !== undefined) throw refuse(`${rawName} takes no value.`)
       flags[token.name] = true
-    } else if (value === undefined || (/^-[^\d]/.test(value) && !token.inlineValue && !option.takesFlags)) {
+    } else if (value === undefined || (isNextOption(token) && !option.takesFlags)) {
       throw refuse(`${rawName} needs a value.`, `Write ${rawName} <${option.value}>.`)
     } else if (value === '' && !option.takesFlags) {
       // An empty path would mean the current folder, which a script with an unset variable never meant.

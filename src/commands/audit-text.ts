@@ -1,5 +1,6 @@
 import { replayFindings } from '../run/replay-findings.ts'
 import { shortId } from '../store/link.ts'
+import { quote } from '../verify/test-commands/call.ts'
 import type { Audit, AuditedRun } from '../workflows/audit.ts'
 import { bold, cyan, dim, formatTime, green, indent, oneLine, plural, red, verdictWord, yellow } from './text.ts'
 import { table } from './text-table.ts'
@@ -76,7 +77,7 @@ function runText(run: AuditedRun): string {
 function testRows({ tests }: AuditedRun): string[][] {
   if (!tests) return []
   return [
-    ['command', tests.argv.map((word) => (/^[\w./:=@+,-]+$/.test(word) ? word : JSON.stringify(word))).join(' ')],
+    ['command', quote(tests.argv)],
     ['tests', `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`],
     ['reason', tests.reason ?? ''],
     ...listed('it changed', tests.changedInputs),

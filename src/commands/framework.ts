@@ -8,7 +8,7 @@ import { pendingResult } from '../workflows/framework/result.ts'
 import { retractResult } from '../workflows/framework/result-file.ts'
 import { type Setup, SetupError, setUp } from '../workflows/framework/setup.ts'
 import { AGENT_OPTIONS, agentProgress, exitCodeOfFailure, NETWORK_OPTION, parseAgentOptions } from './agent-options.ts'
-import { parseArguments, parseChoice, type Syntax, scanArguments } from './arguments.ts'
+import { parseArguments, parseChoice, type Syntax, scanArguments, scannedValues } from './arguments.ts'
 import type { Command, Invocation } from './command.ts'
 import { setupText } from './framework-text.ts'
 import { printError } from './outcome.ts'
@@ -54,11 +54,11 @@ export default {
       const { default: settle } = await import('./framework-settle.ts')
       return settle.main({ ...invocation, name: `${name} settle`, argv: argv.slice(1) })
     }
-    const { values, tokens } = scanArguments(SYNTAX, argv)
+    const scanned = scanArguments(SYNTAX, argv)
+    const { values } = scanned
     if (values.help) return (await import('./help.ts')).printHelp(terminal, name, SYNTAX)
     // These are read before the rest is checked, so that a mistyped option leaves no earlier result standing either.
-    const typed = (option: string) =>
-      tokens.flatMap((token) => (token.kind === 'option' && token.name === option ? (token.value ?? []) : []))
+    const typed = (option: string) => scannedValues(scanned, option)
     const [[json], [projectRoot = '.'], [store]] = [typed('json'), typed('project-root'), typed('store')]
     let project: Project | undefined
     try {

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { parseJson } from '../parse.ts'
+import { readUnjudgedReason } from '../run/descriptions.ts'
 import { toCid } from '../store/cid.ts'
 import { type Link, shortId } from '../store/link.ts'
 import { type Run, runLink } from '../store/manifest.ts'
@@ -54,7 +55,5 @@ async function describe(project: Project, run: Run): Promise<string> {
   const { objects } = project.store
   if ([run.request, run.verdict].some((link) => link && objects.isPurged(link.hash))) return 'Its details were purged.'
   if (run.rules !== null) return (await loadView(run.kind)).show(project, run)
-  return run.verdict
-    ? parseJson(v.object({ reason: v.string() }), objects.read(run.verdict), 'verdict.json').reason
-    : ''
+  return readUnjudgedReason(objects, run)
 }

@@ -6,7 +6,7 @@ import { openProject, type Project } from '../store/project.ts'
 import { DEFAULT_ARTIFACT_ROOT, reportFolder } from '../verify/trace/vocabulary.ts'
 import { TraceError, type TraceResult, trace } from '../workflows/trace/trace.ts'
 import { agentProgress, exitCodeOfFailure } from './agent-options.ts'
-import { parseArguments, parseChoice, scanArguments } from './arguments.ts'
+import { parseArguments, parseChoice, scanArguments, scannedValues } from './arguments.ts'
 import type { Command, Invocation } from './command.ts'
 import { optimiseLater } from './optimise-later.ts'
 import { printError } from './outcome.ts'
@@ -21,13 +21,11 @@ const LARGE_PROJECT_FILES = 300
 export default {
   async main(invocation) {
     const { name, argv, cwd, env, terminal } = invocation
-    const { values, tokens } = scanArguments(TRACE_SYNTAX, argv)
+    const scanned = scanArguments(TRACE_SYNTAX, argv)
+    const { values } = scanned
     if (values.help) return (await import('./help.ts')).printHelp(terminal, name, TRACE_SYNTAX)
     // These are read before the rest is checked, so that a mistyped option leaves no earlier result standing either.
-    const typed = (option: string) =>
-      tokens.flatMap((token) =>
-        token.kind === 'option' && token.name === option && token.value?.[0] !== '-' ? (token.value ?? []) : [],
-      )
+    const typed = (option: string) => scannedValues(scanned, option)
     const summaryFile = values['github-summary'] ? env.GITHUB_STEP_SUMMARY : undefined
     const [[json], [projectRoot = '.'], [store]] = [typed('json'), typed('project-root'), typed('store')]
     const resultFile =

@@ -122,7 +122,7 @@ function describeUsage({ inputTokens, outputTokens, costUsd }: Usage): string {
   return costUsd === null ? `${tokens}; no price reported` : `$${costUsd} for ${tokens}`
 }
 
-export function formatDuration(elapsedMs: number): string {
+function formatDuration(elapsedMs: number): string {
   if (elapsedMs < 1000) return `${Math.round(elapsedMs)} ms`
   const seconds = Math.round(elapsedMs / 1000)
   return seconds < 60 ? `${(elapsedMs / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`

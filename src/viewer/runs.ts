@@ -1,6 +1,5 @@
-import * as v from 'valibot'
 import { TeaError } from '../errors.ts'
-import { parseJson } from '../parse.ts'
+import { readUnjudgedReason } from '../run/descriptions.ts'
 import type { Replay } from '../run/replay.ts'
 import { replayFindings } from '../run/replay-findings.ts'
 import { requestChanges } from '../run/request-changes.ts'
@@ -75,9 +74,7 @@ function headlineOf(reader: Reader, run: Run): Headline {
   const plain = { title: titleOf(reader, run), reasons: [], bars: [] }
   try {
     if (run.rules !== null) return { ...plain, ...VIEWS[run.kind].headline(reader, run) }
-    if (!run.verdict) return plain
-    const { reason } = parseJson(v.object({ reason: v.string() }), reader.objects.read(run.verdict), 'verdict.json')
-    return { ...plain, reasons: [reason] }
+    return { ...plain, reasons: [readUnjudgedReason(reader.objects, run)].filter(Boolean) }
   } catch (error) {
     return { ...plain, reasons: [reader.explain(error)] }
   }

@@ -141,3 +141,9 @@ test('the built command reads YAML configuration, XML runner settings and Gherki
   assert.equal(coverage?.covered, 1, stderr)
   assert.ok(artifacts.matrix.startsWith(join(root, 'out/trace')))
 })
+
+test('a path that begins with a hyphen is used when it is joined to its option', () => {
+  const root = tempRepository(UNLABELLED)
+  const result = traced(root, ['--json=-result.json'], 1)
+  assert.deepEqual(JSON.parse(readText(root, '-result.json')), result)
+})

@@ -1,8 +1,4 @@
-import * as v from 'valibot'
-import { parseJson } from '../../parse.ts'
+import { readSnapshotMessage } from '../../run/descriptions.ts'
 import type { RunView } from '../run-view.ts'
 
-export default {
-  show: ({ store }, run) =>
-    parseJson(v.object({ message: v.string() }), store.objects.read(run.request), 'request.json').message,
-} satisfies RunView
+export default { show: ({ store }, run) => readSnapshotMessage(store.objects, run) } satisfies RunView

@@ -31,3 +31,19 @@ export type ChangeRequest = v.InferOutput<typeof ChangeRequestSchema>
 export function readChangeRequest(objects: ObjectReader, request: Link): ChangeRequest {
   return parseJson(ChangeRequestSchema, objects.read(request), 'request.json')
 }
+
+/** Each file that the change wrote, with the operation that asked for it. */
+export function readChangeTargets(objects: ObjectReader, request: Link) {
+  const { plan, targets } = readChangeRequest(objects, request)
+  const operations = new Map(plan.operations.map((operation) => [operation.id, operation]))
+  return targets.map(({ operation: id, file }) => {
+    const operation = operations.get(id)
+    return {
+      id,
+      file,
+      kind: operation?.kind ?? '',
+      expectedSha256: operation && 'expectedSha256' in operation ? operation.expectedSha256 : undefined,
+      isWithheld: operation !== undefined && 'withheld' in operation,
+    }
+  })
+}

@@ -1,4 +1,7 @@
 import * as v from 'valibot'
+import { parseJson } from '../../parse.ts'
+import type { Run } from '../../store/manifest.ts'
+import type { ObjectReader } from '../../store/objects.ts'
 import type { ConfigReading } from './config.ts'
 
 export const BUILD_REPORT_FILE = '.tavo/generated/build-report.json'
@@ -13,6 +16,16 @@ export const RouteSizesSchema = v.array(
 /** The `verdict.json` of a build. `routes` is null if the build wrote no report. */
 export const BuildVerdictSchema = v.object({ ...BuildEndingSchema.entries, routes: v.nullable(RouteSizesSchema) })
 export type BuildVerdict = v.InferOutput<typeof BuildVerdictSchema>
+
+export function readBuildVerdict(objects: ObjectReader, { verdict }: Run): BuildVerdict {
+  return parseJson(BuildVerdictSchema, verdict ? objects.read(verdict) : Buffer.alloc(0), 'verdict.json')
+}
+
+/** The words of the command that made a build. */
+export function readBuildCommand(objects: ObjectReader, { request }: Run): string[] {
+  const { args } = parseJson(v.object({ args: v.array(v.string()) }), objects.read(request), 'request.json')
+  return ['tavo', 'build', ...args]
+}
 
 const BUDGETS = {
   '--max-first-load-js': 'build.budgets.firstLoadJs',

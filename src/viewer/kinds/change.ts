@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { parseJson } from '../../parse.ts'
 import { shortId } from '../../store/link.ts'
 import { ReceiptSchema } from '../../verify/change/receipt.ts'
-import { readChangeRequest } from '../../verify/change/request.ts'
+import { readChangeTargets } from '../../verify/change/request.ts'
 import { badge, facts, section, table } from '../blocks.ts'
 import type { KindView } from './kind.ts'
 
@@ -14,21 +14,19 @@ const StoredReceiptSchema = v.object({
 
 export const changeView: KindView = {
   headline({ objects }, run) {
-    const files = [...new Set(readChangeRequest(objects, run.request).targets.map(({ file }) => file))]
+    const files = [...new Set(readChangeTargets(objects, run.request).map(({ file }) => file))]
     return { title: `Change to ${files.length === 1 ? files[0] : `${files.length} files`}` }
   },
 
   sections(reader, run) {
     const { objects } = reader
     const plan = reader.guarded('Plan', () => {
-      const { plan, targets } = readChangeRequest(objects, run.request)
-      const operations = new Map(plan.operations.map((operation) => [operation.id, operation]))
-      const rows = targets.map(({ operation: id, file }) => {
-        const operation = operations.get(id)
-        const expected = operation && 'expectedSha256' in operation ? operation.expectedSha256 : undefined
-        const isWithheld = operation !== undefined && 'withheld' in operation
-        return [id, operation?.kind ?? '', { code: file }, isWithheld ? badge('withheld') : { code: expected ?? '' }]
-      })
+      const rows = readChangeTargets(objects, run.request).map(({ id, kind, file, expectedSha256, isWithheld }) => [
+        id,
+        kind,
+        { code: file },
+        isWithheld ? badge('withheld') : { code: expectedSha256 ?? '' },
+      ])
       return section('Plan', table(['Operation', 'Kind', 'File', 'Expected SHA-256'], rows))
     })
     const receipt = reader.guarded('Receipt', () => {

@@ -1,21 +1,18 @@
 // The kinds of run that record one command, or none.
-import * as v from 'valibot'
 import { parseJson } from '../../parse.ts'
-import type { Run } from '../../store/manifest.ts'
+import { readSnapshotMessage } from '../../run/descriptions.ts'
 import { changedTests } from '../../verify/junit/changes.ts'
 import { readResults, readTestRunVerdict, TestRunRequestSchema } from '../../verify/junit/recorded.ts'
 import type { TestResult } from '../../verify/junit/result.ts'
-import { BuildVerdictSchema } from '../../verify/tavo/build-record.ts'
+import { readBuildCommand, readBuildVerdict } from '../../verify/tavo/build-record.ts'
 import { quote } from '../../verify/test-commands/call.ts'
 import { badge, count, notes, section, table } from '../blocks.ts'
 import type { Inline } from '../model.ts'
-import type { Reader } from '../reader.ts'
 import { streamsOf } from '../record.ts'
 import type { KindView } from './kind.ts'
 
 export const snapshotView: KindView = {
-  title: ({ objects }, run) =>
-    parseJson(v.object({ message: v.string() }), objects.read(run.request), 'request.json').message || 'Snapshot',
+  title: ({ objects }, run) => readSnapshotMessage(objects, run) || 'Snapshot',
   headline: () => ({ reasons: ['The project was frozen. Nothing was judged.'] }),
   sections: () => [],
 }
@@ -63,17 +60,10 @@ export const testRunView: KindView = {
 }
 
 export const buildView: KindView = {
-  title(reader, run) {
-    const { args } = parseJson(
-      v.object({ args: v.array(v.string()) }),
-      reader.objects.read(run.request),
-      'request.json',
-    )
-    return quote(['tavo', 'build', ...args])
-  },
+  title: ({ objects }, run) => quote(readBuildCommand(objects, run)),
 
   headline(reader, run) {
-    const { exitCode, signal } = buildVerdict(reader, run)
+    const { exitCode, signal } = readBuildVerdict(reader.objects, run)
     return { reasons: [signal ? `Ended by ${signal}.` : `It exited ${exitCode}.`] }
   },
 
@@ -82,7 +72,7 @@ export const buildView: KindView = {
       'Routes',
       table(
         ['Route', 'Mode', 'Size', 'First load'],
-        (buildVerdict(reader, run).routes ?? []).map(({ route, mode, size, firstLoadJs }) => [
+        (readBuildVerdict(reader.objects, run).routes ?? []).map(({ route, mode, size, firstLoadJs }) => [
           { code: route },
           mode,
           { sizeBytes: size },
@@ -92,10 +82,6 @@ export const buildView: KindView = {
     ),
     ...section('Output', ...streamsOf(reader, run, 1)),
   ],
-}
-
-function buildVerdict({ objects }: Reader, { verdict }: Run) {
-  return parseJson(BuildVerdictSchema, verdict ? objects.read(verdict) : Buffer.alloc(0), 'verdict.json')
 }
 
 function failuresFirst(results: TestResult[]): TestResult[] {
