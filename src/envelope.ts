@@ -12,7 +12,7 @@ export const DiagnosticSchema = v.looseObject({
 })
 export type Diagnostic = v.InferOutput<typeof DiagnosticSchema>
 
-export const NextActionSchema = v.strictObject({ command: v.string(), reason: v.string() })
+const NextActionSchema = v.strictObject({ command: v.string(), reason: v.string() })
 export type NextAction = v.InferOutput<typeof NextActionSchema>
 
 /** What `--json` prints. */

@@ -37,6 +37,16 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code))
 }
 
+/** Whether the operating system refused a call, as opposed to a fault in this program. */
+export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
+  return error instanceof Error && 'syscall' in error
+}
+
+/** An error's message in the form that can follow a colon in another. */
+export function asClause({ message }: Error): string {
+  return message.replace(/^./, (first) => first.toLowerCase()).replace(/\.$/, '')
+}
+
 const SYSTEM_HINTS: Record<string, string> = {
   ENOSPC: 'Free some disk space, then run the command again.',
   EDQUOT: 'Free some disk space, then run the command again.',
@@ -54,7 +64,7 @@ const SYSTEM_HINTS: Record<string, string> = {
 export function toTeaError(error: unknown): TeaError {
   if (error instanceof TeaError) return error
   const message = error instanceof Error ? error.message : String(error)
-  if (error instanceof Error && 'syscall' in error && 'code' in error) {
+  if (isSystemError(error)) {
     const hint = SYSTEM_HINTS[String(error.code)] ?? 'Check the disk, then run the command again.'
     return new TeaError('SYSTEM_ERROR', message, { hint, kind: 'environment', cause: error })
   }

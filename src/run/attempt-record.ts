@@ -5,7 +5,7 @@ import type { Link } from '../store/link.ts'
 import type { ObjectReader } from '../store/objects.ts'
 import { readTreeFile } from '../store/tree.ts'
 
-export const FailureClassSchema = v.picklist([
+const FailureClassSchema = v.picklist([
   'usage',
   'environment-configuration',
   'environment-transport',

@@ -166,12 +166,11 @@ function failureOf({ options }: Agent, result: Supervised, account: Account, mas
       },
     )
   }
-  const ending = result.spawnError
-    ? `could not be run (${result.spawnError.message})`
-    : result.signal
-      ? `was killed by ${result.signal}`
-      : result.exitCode === 0
-        ? 'reported a failure'
-        : `exited with code ${result.exitCode}`
-  return new AgentError('environment-transport', 'AGENT_FAILED', `${agent} ${ending}${reason}`, { hint })
+  return new AgentError('environment-transport', 'AGENT_FAILED', `${agent} ${describeExit(result)}${reason}`, { hint })
+}
+
+function describeExit({ spawnError, signal, exitCode }: Supervised): string {
+  if (spawnError) return `could not be run (${spawnError.message})`
+  if (signal) return `was killed by ${signal}`
+  return exitCode === 0 ? 'reported a failure' : `exited with code ${exitCode}`
 }

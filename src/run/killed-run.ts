@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { TeaError } from '../errors.ts'
+import { isSystemError, TeaError } from '../errors.ts'
 import { formatJson, parseJson } from '../parse.ts'
 import type { Disk } from '../store/disk.ts'
 import { readFileIfPresent, replaceFile } from '../store/disk-files.ts'
@@ -46,7 +46,7 @@ export function tieLooseEnds(project: Project, run: Run): void {
     writeEvidenceFolder(project, folder, run, { ...header, mode: 'live', failureClass: 'interrupted' })
   } catch (error) {
     // The run is safe in the store. A folder that has become unusable must not stop the command that came upon it.
-    if (!(error instanceof TeaError || (error instanceof Error && 'syscall' in error))) throw error
+    if (!(error instanceof TeaError || isSystemError(error))) throw error
   }
 }
 

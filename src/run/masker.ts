@@ -1,4 +1,4 @@
-import { asBuffer } from '../store/link.ts'
+import { asBuffer, joinChunks } from '../store/link.ts'
 import {
   CONTEXT_LENGTH,
   escapeRegExp,
@@ -10,7 +10,7 @@ import {
 } from '../store/secret-shapes.ts'
 
 /** A shorter value would be found in ordinary text, and masking it there would garble the evidence. */
-export const MIN_SECRET_LENGTH = 8
+const MIN_SECRET_LENGTH = 8
 
 const MASK_BYTES = Buffer.from(MASK)
 const NO_BYTES = Buffer.alloc(0)
@@ -52,7 +52,7 @@ export class Masker {
 
   bytes(bytes: Uint8Array): Buffer {
     const parts = [...this.chunks([bytes])].filter((part) => part.length > 0)
-    return parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts)
+    return joinChunks(parts)
   }
 
   /** Masks every string in a JSON value, keys included. */
@@ -90,7 +90,7 @@ export class Masker {
       done = Math.max(done, cut) - kept
       maskedUntil -= kept
       held = Buffer.from(bytes.subarray(kept))
-      return parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts)
+      return joinChunks(parts)
     }
     return { push: (chunk) => advance(asBuffer(chunk), false), end: () => advance(NO_BYTES, true) }
   }

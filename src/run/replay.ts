@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util'
 import { TeaError } from '../errors.ts'
-import { type Hash, Link } from '../store/link.ts'
+import type { Hash, Link } from '../store/link.ts'
 import { type Run, runLink, StartRecordSchema } from '../store/manifest.ts'
 import { ObjectError, type ObjectReader, type ObjectState } from '../store/objects.ts'
 import { runRoot } from '../store/run-files.ts'
@@ -45,7 +46,8 @@ export async function replayRun(
   try {
     const start = objects.readNode(StartRecordSchema, run.start)
     const frozen = ['kind', 'key', 'request', 'input', 'revision'] as const
-    for (const field of frozen) if (!same(start[field], run[field])) differences.push(`${field} is not what was frozen`)
+    for (const field of frozen)
+      if (!isDeepStrictEqual(start[field], run[field])) differences.push(`${field} is not what was frozen`)
     const scratch = new Scratch(objects)
     if (run.rules === null) {
       // It never reached a verdict, so all there is to check is that it claims none.
@@ -63,7 +65,7 @@ export async function replayRun(
       derived = endingOf(scratch, judge.rules, judgement)
     }
     for (const field of ['status', 'outcome', 'verdict', 'publishes'] as const) {
-      if (!same(run[field], derived[field])) differences.push(field === 'verdict' ? 'verdict.json' : field)
+      if (!isDeepStrictEqual(run[field], derived[field])) differences.push(field === 'verdict' ? 'verdict.json' : field)
     }
     for (const { path } of diffTrees(scratch.objects, run.output, derived.output)) differences.push(`output/${path}`)
   } catch (error) {
@@ -78,11 +80,6 @@ export async function replayRun(
 
 function summarise({ status, outcome, rules, verdict, output }: Ending): ReplayedVerdict {
   return { status, outcome, rules, verdict: verdict?.hash ?? null, output: output.hash }
-}
-
-function same(a: unknown, b: unknown): boolean {
-  const text = (value: unknown) => (value instanceof Link ? value.hash : JSON.stringify(value, ['path', 'output']))
-  return text(a) === text(b)
 }
 
 async function findUnchecked(objects: ObjectReader, run: Run, intact: ReadonlySet<Hash>): Promise<Replay['unchecked']> {

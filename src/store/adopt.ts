@@ -7,7 +7,7 @@ import { ADOPTED_STORE, LOCAL_SCOPES, LOCAL_STORE, type Project } from './projec
 import { shownRef, storedRef } from './ref-names.ts'
 import { Store } from './store.ts'
 import { type Transaction, transact } from './transaction.ts'
-import { recordReversible, undoSteps } from './undo.ts'
+import { moveRef, recordReversible, undoSteps } from './undo.ts'
 
 /**
  * Moves the runs of a `.tea-store` in the project into the main store.
@@ -66,13 +66,9 @@ async function copyRuns(project: Project, transaction: Transaction, local: Store
     const steps = [...undoSteps(from.objects, from.refs.get(storedRef(LOCAL_SCOPES, 'undo')))].reverse()
     for (const step of steps.filter(({ refs }) => isWhole || refs.length === 0)) {
       // Each ref is put back for a moment, so that the step records the same move under its new name.
-      const moveAll = (side: 'before' | 'after') =>
-        Object.fromEntries(step.refs.map((ref) => [rescoped(ref.name), ref[side]]))
-      for (const [name, link] of Object.entries(moveAll('before'))) {
-        if (link) state.refs.set(name, link)
-        else state.refs.delete(name)
-      }
-      recordReversible(project, transaction, state, { ...step, refs: moveAll('after') })
+      for (const { name, before } of step.refs) moveRef(state, rescoped(name), before)
+      const refs = Object.fromEntries(step.refs.map(({ name, after }) => [rescoped(name), after]))
+      recordReversible(project, transaction, state, { ...step, refs })
     }
   })
 }

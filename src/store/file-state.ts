@@ -13,7 +13,7 @@ import type { Store } from './store.ts'
 import type { Transaction } from './transaction.ts'
 
 /** A file's bytes and full mode. A credential file's `content` is a name in the vault, so that no pack holds it. */
-export const FileStateSchema = v.strictObject({
+const FileStateSchema = v.strictObject({
   content: v.union([LinkSchema, v.pipe(v.string(), v.regex(/^[0-9a-f]{16}$/))]),
   mode: v.number(),
 })

@@ -50,8 +50,11 @@ export const realHost: Host = {
 const tag = (text: string) => sha256(text).slice(0, 8)
 const readSystemFile = (path: string) => bestEffort(() => readFileSync(path, 'utf8')) ?? ''
 
-function readProcess(pid: string): { state: string; startTicks: string } | undefined {
+/** What Linux says of a process. Undefined if it is gone, and on other systems. */
+export function readProcess(pid: string) {
   const stat = readSystemFile(`/proc/${pid}/stat`)
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-  return fields[0] && fields[19] ? { state: fields[0], startTicks: fields[19] } : undefined
+  const [state, parent, group] = fields
+  const startTicks = fields[19]
+  return startTicks ? { state, parent: Number(parent), group: Number(group), startTicks } : undefined
 }

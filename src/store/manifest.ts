@@ -4,12 +4,11 @@ import { HashSchema, LinkSchema } from './node.ts'
 import type { ObjectReader } from './objects.ts'
 
 export const RUN_KINDS = ['snapshot', 'trace', 'framework', 'change', 'run', 'build'] as const
-export const RunKindSchema = v.picklist(RUN_KINDS)
+const RunKindSchema = v.picklist(RUN_KINDS)
 export type RunKind = v.InferOutput<typeof RunKindSchema>
 
 /** Whether the work reached a verdict. A gate that says FAIL is still a `completed` run. */
-export const RunStatusSchema = v.picklist(['completed', 'failed', 'interrupted'])
-export type RunStatus = v.InferOutput<typeof RunStatusSchema>
+const RunStatusSchema = v.picklist(['completed', 'failed', 'interrupted'])
 
 const frozenFields = {
   kind: RunKindSchema,
@@ -34,7 +33,7 @@ export const StartRecordSchema = v.strictObject({
 export type StartRecord = v.InferOutput<typeof StartRecordSchema>
 
 /** A project file that publishing a run writes from `output`, a path in its output tree, or removes if that is null. */
-export const PublishedFileSchema = v.strictObject({ path: v.string(), output: v.nullable(v.string()) })
+const PublishedFileSchema = v.strictObject({ path: v.string(), output: v.nullable(v.string()) })
 export type PublishedFile = v.InferOutput<typeof PublishedFileSchema>
 
 /** The commit of this store. Its hash is the run's id. */
@@ -77,7 +76,7 @@ export function readRun(objects: ObjectReader, id: Hash): Run {
 }
 
 /** How a run came to be here. A verdict never rests on an `imported` one. */
-export const OriginSchema = v.picklist(['local', 'pulled', 'trusted', 'imported'])
+const OriginSchema = v.picklist(['local', 'pulled', 'trusted', 'imported'])
 export type Origin = v.InferOutput<typeof OriginSchema>
 
 /** A line of history: enough to list and filter runs without opening them. */

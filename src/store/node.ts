@@ -8,6 +8,8 @@ import { asBuffer, Link } from './link.ts'
 export type NodeValue = null | boolean | number | string | Uint8Array | Link | readonly NodeValue[] | NodeRecord
 export type NodeRecord = { readonly [key: string]: NodeValue }
 
+/** For a value that has just been decoded, and so can be nothing else. */
+export const NodeValueSchema = v.custom<NodeValue>(() => true)
 export const LinkSchema = v.instance(Link)
 export const HashSchema = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/))
 

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto'
 import type * as v from 'valibot'
 import { TeaError } from '../errors.ts'
+import { push } from '../maps.ts'
 import { MAX_NODE_BYTES, MAX_WHOLE_BYTES } from './limits.ts'
-import { type Codec, type Hash, Link, sha256, shortId } from './link.ts'
+import { type Codec, type Hash, joinChunks, Link, sha256, shortId } from './link.ts'
 import { decodeNode, encodeNode, linksOf, type NodeValue, parseNode } from './node.ts'
 import { type Copy, LARGE_OBJECT_BYTES, type ObjectSource, type Pack } from './pack.ts'
 import type { Location } from './pack-index.ts'
@@ -39,7 +40,7 @@ export class ObjectReader {
     for (const copy of this.#copies(link.hash)) {
       if (copy.sizeBytes > (link.codec === 'node' ? MAX_NODE_BYTES : MAX_WHOLE_BYTES))
         throw tooLarge(link, copy.sizeBytes)
-      const bytes = join([...copy.chunks()])
+      const bytes = joinChunks([...copy.chunks()])
       if (sha256(bytes) === link.hash) return bytes
     }
     throw this.#unreadable(link.hash)
@@ -77,8 +78,7 @@ export class ObjectReader {
       unread.set(link.hash, link)
       const [copy] = this.#copies(link.hash)
       if (!copy?.place || copy.sizeBytes > LARGE_OBJECT_BYTES) continue
-      const { pack, location } = copy.place
-      if (!byPack.get(pack)?.push(location)) byPack.set(pack, [location])
+      push(byPack, copy.place.pack, copy.place.location)
     }
     for (const [pack, locations] of byPack) {
       let chunks: Buffer[] = []
@@ -86,7 +86,7 @@ export class ObjectReader {
         for (const { location, bytes, isFirst, isLast } of pieces) {
           if (isFirst) chunks = [bytes]
           else chunks.push(bytes)
-          const whole = isLast && join(chunks)
+          const whole = isLast && joinChunks(chunks)
           const link = unread.get(location.hash)
           if (!whole || !link || sha256(whole) !== link.hash) continue
           unread.delete(link.hash)
@@ -176,10 +176,6 @@ export class ObjectError extends TeaError {
     this.object = object
     this.state = state
   }
-}
-
-function join(chunks: Buffer[]): Buffer {
-  return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)
 }
 
 function matches(copy: Copy, hash: Hash): boolean {

@@ -14,7 +14,7 @@ import {
 import type { Host } from './host.ts'
 import { type Hash, sha256 } from './link.ts'
 import { decodeFold, encodeFold, FOLD_ENTRIES, foldStart } from './log-folds.ts'
-import { decodeNode, encodeNode, HashSchema, LinkSchema, type NodeValue, parseNode } from './node.ts'
+import { decodeNode, encodeNode, HashSchema, LinkSchema, type NodeValue, NodeValueSchema, parseNode } from './node.ts'
 
 export const MAP_NAMES = ['refs', 'history', 'runs', 'tombstones'] as const
 export type MapName = (typeof MAP_NAMES)[number]
@@ -36,7 +36,7 @@ export const OperationSchema = v.strictObject({
   runs: v.nullable(LinkSchema),
   tombstones: v.nullable(LinkSchema),
   /** What it did to those four maps, where null deletes a key. With these, the log can stand in for a damaged page. */
-  changes: v.array(v.strictTuple([v.picklist(MAP_NAMES), v.string(), v.custom<NodeValue>(() => true)])),
+  changes: v.array(v.strictTuple([v.picklist(MAP_NAMES), v.string(), NodeValueSchema])),
   /** Whether `changes` lists the maps in full, so that no earlier entry is needed to rebuild them. */
   isCheckpoint: v.boolean(),
 })
@@ -48,7 +48,7 @@ export interface LogEntry {
   operation: Operation
 }
 
-const entryName = (number: number) => String(number).padStart(12, '0')
+export const entryName = (number: number) => String(number).padStart(12, '0')
 
 /** The numbered entries in `log/`. Creating the next one is the store's only commit point. */
 export class OperationLog {

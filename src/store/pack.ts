@@ -1,3 +1,4 @@
+import { indexBy } from '../maps.ts'
 import type { Disk } from './disk.ts'
 import { MAX_FRAME_BYTES, readFrame, seekFrame } from './frame.ts'
 import type { Hash } from './link.ts'
@@ -131,11 +132,8 @@ export class Pack implements ObjectSource {
   }
 
   #scannedByHash(): Map<Hash, Location[]> {
-    if (this.#scanned) return this.#scanned
-    const scanned = new Map<Hash, Location[]>()
-    for (const location of this.scan()) scanned.set(location.hash, [...(scanned.get(location.hash) ?? []), location])
-    this.#scanned = scanned
-    return scanned
+    this.#scanned ??= indexBy(this.scan(), ({ hash }) => [hash])
+    return this.#scanned
   }
 
   #inflate(position: number, isPassingThrough: boolean): InflatedFrame | undefined {

@@ -1,16 +1,16 @@
 import * as v from 'valibot'
 import { Link } from './link.ts'
-import { LinkSchema, type NodeValue, parseNode } from './node.ts'
+import { LinkSchema, type NodeValue, NodeValueSchema, parseNode } from './node.ts'
 import { ObjectError, type ObjectReader, type ObjectWriter, putNode } from './objects.ts'
 
 const MAX_KEYS = 24
 
 const PageSchema = v.union([
-  v.strictObject({ keys: v.array(v.string()), values: v.array(v.custom<NodeValue>(() => true)) }),
+  v.strictObject({ keys: v.array(v.string()), values: v.array(NodeValueSchema) }),
   v.strictObject({ keys: v.array(v.string()), pages: v.array(LinkSchema) }),
 ])
 
-/** In a branch, no key under `pages[i]` is less than `keys[i]`, except under the first page. */
+/** In a branch, `keys[i]` is the first key under `pages[i]`. */
 type Page = { keys: string[]; values: NodeValue[] } | { keys: string[]; pages: (Link | Page)[] }
 
 type Entries = Iterable<readonly [string, NodeValue]>
@@ -149,10 +149,8 @@ const firstKey = (page: Page) => page.keys[0] ?? ''
 
 /** The last slot whose key is not above `key`, or the first slot. */
 function slotOf(keys: string[], key: string): number {
-  return Math.max(
-    0,
-    keys.findLastIndex((each) => each <= key),
-  )
+  const slot = keys.findLastIndex((each) => each <= key)
+  return Math.max(0, slot)
 }
 
 function split(keys: string[]): [number, number][] {

@@ -19,7 +19,7 @@ import { findEntry, isFileEntry } from './tree.ts'
 import { recordReversible } from './undo.ts'
 
 /** The publications of one scope form a stack, which `rollback` pops. `run` is weak, so that old runs can be forgotten. */
-export const PublicationSchema = v.strictObject({
+const PublicationSchema = v.strictObject({
   type: v.literal('publication'),
   run: HashSchema,
   previous: v.nullable(LinkSchema),

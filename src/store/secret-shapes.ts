@@ -1,3 +1,5 @@
+import { indexBy } from '../maps.ts'
+
 /** A kind of credential that can be known by its look. */
 export interface SecretShape {
   name: string
@@ -14,7 +16,7 @@ export const MASK = '[masked]'
 /** No match is longer. A scan in pieces must overlap them by this much. */
 export const MAX_SECRET_LENGTH = 16_384
 
-export const PRIVATE_KEY_PREFIX = '-----BEGIN '
+const PRIVATE_KEY_PREFIX = '-----BEGIN '
 const KEY_LABEL = '[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----'
 /** What a key's body may hold, also when it is quoted as JSON or source code, or printed with line numbers. */
 const KEY_BODY = String.raw`(?:[\w+/=\s\\:,."'>|]|-(?!-))`
@@ -86,11 +88,7 @@ const CANDIDATES = SECRET_SHAPES.flatMap(({ name, prefixes, rest, startsWord }) 
   })),
 )
 const KEY_LENGTH = Math.min(...CANDIDATES.map(({ prefix }) => prefix.length))
-const CANDIDATES_BY_KEY = new Map<string, typeof CANDIDATES>()
-for (const candidate of CANDIDATES) {
-  const key = candidate.prefix.slice(0, KEY_LENGTH)
-  CANDIDATES_BY_KEY.set(key, [...(CANDIDATES_BY_KEY.get(key) ?? []), candidate])
-}
+const CANDIDATES_BY_KEY = indexBy(CANDIDATES, ({ prefix }) => [prefix.slice(0, KEY_LENGTH)])
 const ANY_PREFIX = new RegExp(CANDIDATES.map(({ prefix }) => escapeRegExp(prefix)).join('|'), 'g')
 
 export interface SecretMatch {

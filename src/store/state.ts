@@ -121,6 +121,6 @@ export class State {
 
 type Roots = Pick<Operation, MapName>
 
-export function rootsOf({ refs, history, runs, tombstones }: Roots): Link[] {
+function rootsOf({ refs, history, runs, tombstones }: Roots): Link[] {
   return [refs, history, runs, tombstones].filter((root) => root !== null)
 }

@@ -1,3 +1,4 @@
+import { push } from '../maps.ts'
 import { MAX_TREE_DEPTH, MAX_TREE_ENTRIES, pastLimit } from './limits.ts'
 import { type Hash, Link } from './link.ts'
 import { childPath, nameFromBytes, nameToBytes } from './names.ts'
@@ -5,7 +6,7 @@ import { decodeNode, malformed, type NodeValue } from './node.ts'
 import { type ObjectReader, type ObjectWriter, putNode } from './objects.ts'
 
 /** The position in this list is the number that is stored. */
-export const ENTRY_KINDS = ['file', 'executable', 'symlink', 'directory', 'repository', 'withheld'] as const
+const ENTRY_KINDS = ['file', 'executable', 'symlink', 'directory', 'repository', 'withheld'] as const
 export type EntryKind = (typeof ENTRY_KINDS)[number]
 
 /**
@@ -50,10 +51,7 @@ export function putFiles(
   for (const [path, content] of files) {
     const slash = path.indexOf('/')
     if (slash >= 0) {
-      const name = path.slice(0, slash)
-      const below = folders.get(name) ?? []
-      below.push([path.slice(slash + 1), content])
-      folders.set(name, below)
+      push(folders, path.slice(0, slash), [path.slice(slash + 1), content])
     } else if (typeof content === 'string' || content instanceof Uint8Array) {
       tree.set(path, { kind: 'file', sizeBytes: Buffer.byteLength(content), link: writer.put(content) })
     } else {

@@ -12,7 +12,7 @@ import type { State } from './state.ts'
 import { type Transaction, transact } from './transaction.ts'
 
 /** One step on a workspace's undo stack. */
-export const UndoStepSchema = v.strictObject({
+const UndoStepSchema = v.strictObject({
   type: v.literal('undo'),
   verb: v.string(),
   subject: v.string(),
@@ -109,7 +109,8 @@ function assertReversible(project: Project, step: UndoStep): void {
   if (drifted.length > 0) throw refused(step, `${drifted.map(({ path }) => path).join(', ')} changed since`)
 }
 
-function moveRef(state: State, name: string, link: Link | null): void {
+/** Null deletes the ref. */
+export function moveRef(state: State, name: string, link: Link | null): void {
   if (link) state.refs.set(name, link)
   else state.refs.delete(name)
 }

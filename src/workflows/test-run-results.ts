@@ -71,7 +71,10 @@ function readIndex(state: State, tree: Link): v.InferOutput<typeof IndexSchema> 
 function candidates({ store: { state }, scopes }: Project, tree: Link): Set<Hash> {
   const recent: Hash[] = []
   let id = state.refs.get(storedRef(scopes, `runs/run/${TEST_RUN_KEY}`))?.hash
-  while (id && state.summaryOf(id) && recent.unshift(id) < RECENT_TEST_RUNS) id = readRun(state.objects, id).parents[0]
+  while (id && state.summaryOf(id) && recent.length < RECENT_TEST_RUNS) {
+    recent.unshift(id)
+    id = readRun(state.objects, id).parents[0]
+  }
   const indexed = readIndex(state, tree).map(({ run }) => run)
   const [oldest] = [...indexed, ...recent].flatMap((run) => state.summaryOf(run)?.time ?? []).sort()
   let seen = 0

@@ -30,5 +30,10 @@ export function findExecutable(name: string, cwd: string, env: Environment): str
   const folders = /[\\/]/.test(name) ? [''] : (env.PATH ?? env.Path ?? '').split(delimiter).filter(Boolean)
   return folders
     .flatMap((folder) => endings.map((ending) => resolve(cwd, folder, name + ending)))
-    .find((path) => bestEffort(() => accessSync(path, constants.X_OK) ?? statSync(path).isFile()))
+    .find((path) =>
+      bestEffort(() => {
+        accessSync(path, constants.X_OK)
+        return statSync(path).isFile()
+      }),
+    )
 }

@@ -3,7 +3,7 @@ import type { Project } from '../../store/project.ts'
 import type { Configuration } from './configuration.ts'
 import { invalidSetting, type Layer, mergeTables, readLayer, readProjectLayer, type Table, tableAt } from './layers.ts'
 
-export const CI_PLATFORMS = ['github-actions', 'gitlab-ci', 'azure-devops', 'jenkins', 'circle-ci', 'harness'] as const
+const CI_PLATFORMS = ['github-actions', 'gitlab-ci', 'azure-devops', 'jenkins', 'circle-ci', 'harness'] as const
 
 const LISTS = ['activation_steps_prepend', 'activation_steps_append', 'persistent_facts'] as const
 

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { bestEffort } from '../../store/disk-files.ts'
+import { readProcess } from '../../store/host.ts'
 
 /** Every supervised process inherits this variable, with its supervisor's mark as the value. */
 export const MARK_VARIABLE = 'TEA_SUPERVISOR'
@@ -95,15 +96,11 @@ function listProcesses(mark: string): Process[] {
 
 function listFromProc(mark: string): Process[] {
   return readdirSync('/proc').flatMap((name) => {
-    if (!/^\d+$/.test(name)) return []
+    const stat = /^\d+$/.test(name) ? readProcess(name) : undefined
+    if (!stat || stat.state === 'Z' || stat.state === 'X') return []
     const read = (file: string) => bestEffort(() => readFileSync(`/proc/${name}/${file}`, 'latin1')) ?? ''
-    const stat = read('stat')
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-    const [state, parent, group] = fields
-    const started = fields[19]
-    if (!started || state === 'Z' || state === 'X') return []
     const isMarked = () => read('limits').includes(` ${mark} `) || read('environ').includes(`${MARK_VARIABLE}=${mark}`)
-    return [{ pid: Number(name), parent: Number(parent), group: Number(group), started, isMarked }]
+    return [{ pid: Number(name), parent: stat.parent, group: stat.group, started: stat.startTicks, isMarked }]
   })
 }
 

@@ -12,7 +12,7 @@ export const DsseEnvelopeSchema = v.object({
 })
 export type DsseEnvelope = v.InferOutput<typeof DsseEnvelopeSchema>
 
-export const StatementSchema = v.object({
+const StatementSchema = v.object({
   _type: v.literal(STATEMENT_TYPE),
   subject: v.array(v.object({ name: v.optional(v.string()), digest: v.record(v.string(), v.string()) })),
   predicateType: v.string(),

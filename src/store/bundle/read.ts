@@ -1,4 +1,4 @@
-import { TeaError } from '../../errors.ts'
+import { asClause, TeaError } from '../../errors.ts'
 import { assertSoundRun } from '../admit.ts'
 import { type Attestation, readAttestation } from '../attestation/stored.ts'
 import { type Disk, isFile } from '../disk.ts'
@@ -42,7 +42,7 @@ function checked(car: CarReader): Bundle {
     return check(car)
   } catch (error) {
     if (!(error instanceof TeaError) || error.code === 'BUNDLE_INVALID') throw error
-    throw invalidBundle(error.message.replace(/^./, (first) => first.toLowerCase()).replace(/\.$/, ''), error)
+    throw invalidBundle(asClause(error), error)
   }
 }
 
@@ -75,7 +75,10 @@ function check(car: CarReader): Bundle {
 
   const absent = new Set<Hash>()
   const isInside = ({ codec, hash }: Link) => {
-    if (codec === 'raw' && purged.has(hash)) return !absent.add(hash)
+    if (codec === 'raw' && purged.has(hash)) {
+      absent.add(hash)
+      return false
+    }
     if (sections[codec].has(hash)) return true
     throw invalidBundle(`it is incomplete: block ${shortId(hash)} is missing`)
   }

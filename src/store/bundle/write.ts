@@ -1,4 +1,5 @@
 import { dirname } from 'node:path'
+import { indexBy } from '../../maps.ts'
 import type { Disk } from '../disk.ts'
 import { bestEffort, makeFolders, randomName, STAGED_PREFIX, writeAt } from '../disk-files.ts'
 import { type Hash, Link } from '../link.ts'
@@ -36,11 +37,11 @@ export async function exportBundle(
   const scan = new CredentialScan(options)
   const attestations = runs.flatMap(({ id }) => outgoingSignatures(state, id, scan).map(({ link }) => link))
   const purged = new Set<Hash>()
-  const isKept = ({ hash }: Link) => !(objects.isPurged(hash) && purged.add(hash))
-  const byHash = new Map<Hash, Link[]>()
-  for (const link of objects.walk([...ids.map(runLink), ...attestations], isKept)) {
-    if (!byHash.get(link.hash)?.push(link)) byHash.set(link.hash, [link])
+  const isKept = ({ hash }: Link) => {
+    if (objects.isPurged(hash)) purged.add(hash)
+    return !purged.has(hash)
   }
+  const byHash = indexBy(objects.walk([...ids.map(runLink), ...attestations], isKept), ({ hash }) => [hash])
   const notices = purged.size === 0 ? [] : listTombstones(state).filter(({ object }) => purged.has(object))
   const contents: BundleContents = {
     type: 'bundle',

@@ -127,7 +127,11 @@ class TreeWriter {
 
   async #writeTree(tree: Tree, rows: { mode: string; name: string; oid: string }[] = []): Promise<string> {
     const taken = new Set(tree.keys())
-    const renamed = (name: string): string => (taken.has(name) ? renamed(`${name}_`) : taken.add(name) && name)
+    const renamed = (name: string): string => {
+      if (taken.has(name)) return renamed(`${name}_`)
+      taken.add(name)
+      return name
+    }
     for (const [name, { kind, link, sizeBytes }] of tree) {
       const absence = !link
         ? 'withheld'

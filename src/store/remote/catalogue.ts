@@ -2,7 +2,7 @@ import * as v from 'valibot'
 import { TeaError } from '../../errors.ts'
 import { readCache, writeCache } from '../cache.ts'
 import { type Hash, Link, sha256 } from '../link.ts'
-import type { NodeValue } from '../node.ts'
+import { type NodeValue, NodeValueSchema } from '../node.ts'
 import { ObjectReader } from '../objects.ts'
 import { PagedMap } from '../paged-map.ts'
 import type { Store } from '../store.ts'
@@ -71,11 +71,7 @@ export class Catalogue {
       return [{ sizeBytes: page.length, chunks: () => [page] }]
     }
     this.#files = files
-    this.#map = new PagedMap(
-      new ObjectReader(() => [{ copies }]),
-      root,
-      v.custom<NodeValue>(() => true),
-    )
+    this.#map = new PagedMap(new ObjectReader(() => [{ copies }]), root, NodeValueSchema)
   }
 
   get changes(): [string, NodeValue][] {

@@ -1,3 +1,4 @@
+import { push } from '../../maps.ts'
 import { assertSoundRun, copyLacking } from '../admit.ts'
 import { type Hash, type Link, shortId } from '../link.ts'
 import { type Run, readRun, runLink } from '../manifest.ts'
@@ -31,7 +32,7 @@ export async function pullObjects(
   const packOf = new Map<Hash, Hash[]>()
   const names = [...new Set([...records.values()].flatMap(({ packs }) => packs))]
   await inParallel(names, async (name) => {
-    for (const hash of await readList(session, name)) if (!packOf.get(hash)?.push(name)) packOf.set(hash, [name])
+    for (const hash of await readList(session, name)) push(packOf, hash, name)
   })
   const isRun = ({ hash }: Link) => records.has(hash) || session.project.store.state.summaryOf(hash) !== undefined
   const isWanted = ({ hash }: Link) =>

@@ -1,4 +1,4 @@
-import { hasCode, TeaError } from '../../errors.ts'
+import { asClause, hasCode, TeaError } from '../../errors.ts'
 import { admitRun } from '../admit.ts'
 import { checkSignatures } from '../attestation/check.ts'
 import { attestationRef, readAttestation } from '../attestation/stored.ts'
@@ -196,5 +196,5 @@ function putAttestation(transaction: Transaction, [node = Buffer.alloc(0), envel
 function blameRemote(error: unknown): never {
   if (!(error instanceof TeaError) || !hasCode(error, 'OBJECT_MISSING', 'OBJECT_CORRUPT', 'OBJECT_MALFORMED'))
     throw error
-  throw remoteDamaged(error.message.replace(/^./, (first) => first.toLowerCase()).replace(/\.$/, ''))
+  throw remoteDamaged(asClause(error))
 }

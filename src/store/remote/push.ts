@@ -60,7 +60,10 @@ export function push(project: Project, options: PushOptions): Promise<Pushed> {
     const purges = tombstones.filter(({ isHearsay }) => !isHearsay).map((each) => outgoingNotice(each, scan))
     const purged = new Set([...purges.map(({ object }) => object), ...(await remotePurges(catalogue))])
     const leftOut = new Set<Hash>()
-    const isLeftOut = (hash: Hash) => purged.has(hash) || (objects.isPurged(hash) && Boolean(leftOut.add(hash)))
+    const isLeftOut = (hash: Hash) => {
+      if (!purged.has(hash) && objects.isPurged(hash)) leftOut.add(hash)
+      return purged.has(hash) || leftOut.has(hash)
+    }
     const { packs, packsOf } = await buildPacks(session, runs, scan, isLeftOut)
     // What a bundle said was purged is no purge of the team's: it only explains a gap in the runs that go.
     const absent = tombstones.filter(({ object }) => leftOut.has(object)).map((each) => outgoingNotice(each, scan))

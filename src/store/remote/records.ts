@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import type { Run } from '../manifest.ts'
-import { HashSchema, LinkSchema, type NodeValue } from '../node.ts'
+import { HashSchema, LinkSchema, NodeValueSchema } from '../node.ts'
 import { seriesOf } from '../ref-names.ts'
 
 /** The keys of a remote's catalogue begin with one of these. */
@@ -18,7 +18,7 @@ export const KEYS = {
 /** Names the run that was pushed last, which a first push from a new machine is compared with. */
 export const NEWEST_KEY = 'newest'
 
-export const ChangesSchema = v.array(v.strictTuple([v.string(), v.custom<NodeValue>(() => true)]))
+export const ChangesSchema = v.array(v.strictTuple([v.string(), NodeValueSchema]))
 
 /** One entry of a remote's log. */
 export const RemoteEntrySchema = v.strictObject({

@@ -3,6 +3,7 @@ import { TeaError } from '../../errors.ts'
 import { randomName } from '../disk-files.ts'
 import { type Hash, Link, sha256 } from '../link.ts'
 import { decodeCanonicalNode, encodeNode, type NodeValue } from '../node.ts'
+import { entryName } from '../operation-log.ts'
 import type { Store } from '../store.ts'
 import { type Backend, inParallel } from './backend.ts'
 import { Catalogue, parseRemote, RemoteFiles, remoteDamaged } from './catalogue.ts'
@@ -10,7 +11,6 @@ import { ChangesSchema, type RemoteEntry, RemoteEntrySchema } from './records.ts
 
 const VERSION = Buffer.from('tea-store remote 1\n')
 const MAX_INLINE_BYTES = 8 << 10
-const entryName = (number: number) => String(number).padStart(12, '0')
 
 /** A place in a remote's log. Number 0 is before the first entry. */
 export type Mark = { number: number; id: Hash | null }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { AwsV4Signer } from 'aws4fetch'
 import { SaxesParser } from 'saxes'
 import { TeaError } from '../../errors.ts'
+import { push } from '../../maps.ts'
 import { sha256 } from '../link.ts'
 import type { Environment } from '../project.ts'
 import type { Traffic } from './backend.ts'
@@ -127,10 +128,7 @@ export function readXml(bytes: Buffer): Map<string, string[]> {
   const parser = new SaxesParser()
   parser.on('opentag', ({ name }) => void open.push(name))
   parser.on('closetag', () => void open.pop())
-  parser.on('text', (text) => {
-    const path = open.slice(-2).join('/')
-    if (!fields.get(path)?.push(text)) fields.set(path, [text])
-  })
+  parser.on('text', (text) => push(fields, open.slice(-2).join('/'), text))
   try {
     parser.write(bytes.toString().trimStart()).close()
     return fields

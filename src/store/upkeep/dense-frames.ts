@@ -1,3 +1,4 @@
+import { indexBy } from '../../maps.ts'
 import type { Disk } from '../disk.ts'
 import { type Frame, readFrame } from '../frame.ts'
 import type { Hash } from '../link.ts'
@@ -42,10 +43,7 @@ export async function copyDenseFrames(
 }
 
 function* denseStretches(disk: Disk, pack: Pack): Generator<Stretch> {
-  const byFrame = new Map<number, Location[]>()
-  for (const location of pack.index?.all() ?? []) {
-    if (!byFrame.get(location.frame)?.push(location)) byFrame.set(location.frame, [location])
-  }
+  const byFrame = indexBy(pack.index?.all() ?? [], ({ frame }) => [frame])
   const reach = (location: Location) => location.offset + location.sizeBytes
   for (const [start, first] of [...byFrame].sort(([a], [b]) => a - b)) {
     if (!first.some(({ offset }) => offset === 0) || !first.some((each) => reach(each) >= DENSE_BYTES)) continue
@@ -64,8 +62,8 @@ function stretchFrom(disk: Disk, pack: Pack, start: number, byFrame: Map<number,
     const frame = readFrame(disk, pack.file, position)
     if (!frame || (position === start && frame.plainBytes < DENSE_BYTES)) return undefined
     stretch.positions.push(position)
-    for (const location of byFrame.get(position)?.sort((a, b) => a.offset - b.offset || a.sizeBytes - b.sizeBytes) ??
-      []) {
+    const beginning = byFrame.get(position) ?? []
+    for (const location of beginning.sort((a, b) => a.offset - b.offset || a.sizeBytes - b.sizeBytes)) {
       if (location.offset !== next) return undefined
       next += location.sizeBytes
       stretch.locations.push(location)

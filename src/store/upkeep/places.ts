@@ -1,4 +1,5 @@
 import { TeaError } from '../../errors.ts'
+import { push } from '../../maps.ts'
 import { IntentSchema } from '../file-swap.ts'
 import { type Hash, Link } from '../link.ts'
 import { readRun } from '../manifest.ts'
@@ -34,7 +35,7 @@ export function findPlaces(state: State, targets: ReadonlySet<Hash>, maxRuns = N
   if (targets.size === 0) return places
   const { objects } = state
   const note = ({ hash }: Link, run: Hash | null, path: string) => {
-    if (targets.has(hash) && !places.byObject.get(hash)?.push({ run, path })) places.byObject.set(hash, [{ run, path }])
+    if (targets.has(hash)) push(places.byObject, hash, { run, path })
   }
   const leadsIn = pruner(objects, targets)
   const runCounts = new Map<Hash, number>()
@@ -60,7 +61,7 @@ export function findPlaces(state: State, targets: ReadonlySet<Hash>, maxRuns = N
     if (!run) continue
     visit(run.start, '', false)
     for (const [name, link] of runParts(run)) visit(link, name, link.codec === 'node')
-    for (const used of run.uses) if (!users.get(used.hash)?.push(id)) users.set(used.hash, [id])
+    for (const used of run.uses) push(users, used.hash, id)
   }
   for (const id of holding) for (const user of users.get(id) ?? []) holding.add(user)
   places.runs = ids.map(({ hash }) => hash).filter((id) => holding.has(id))

@@ -1,3 +1,4 @@
+import { push } from '../../maps.ts'
 import { declaredOutputs } from '../declared-outputs.ts'
 import { isSymlink } from '../disk.ts'
 import { freezeProject } from '../freeze.ts'
@@ -42,6 +43,6 @@ export async function findProjectCopies(project: Project, runPaths: string[]): P
     if (!hashes.get(path)) hashes.set(path, hashFile(disk, `${project.root}/${path}`))
   }
   const paths = new Map<Hash, string[]>()
-  for (const [path, hash] of hashes) if (hash && !paths.get(hash)?.push(path)) paths.set(hash, [path])
+  for (const [path, hash] of hashes) if (hash) push(paths, hash, path)
   return { paths, objects: scratch.objects }
 }

@@ -9,7 +9,7 @@ const target = v.looseObject({ type: v.string(), id: v.nullish(v.union([v.string
 const each = <const Key extends string, S extends v.GenericSchema>(keys: readonly Key[], schema: S) =>
   v.entriesFromList(keys, schema)
 
-export const GATE_STATUSES = ['PASS', 'CONCERNS', 'FAIL'] as const
+const GATE_STATUSES = ['PASS', 'CONCERNS', 'FAIL'] as const
 export const LEVELS = ['e2e', 'api', 'component', 'unit', 'live', 'other'] as const
 export const STEPS = [
   'step-01-load-context',

@@ -1,4 +1,4 @@
-import type { TestResult } from './result.ts'
+import { isFromNode, type TestResult } from './result.ts'
 
 /** The tests whose status differs between two runs. Where several results share a name, a failure stands for them all. */
 export function changedTests(before: TestResult[], after: TestResult[]) {
@@ -13,6 +13,6 @@ export function changedTests(before: TestResult[], after: TestResult[]) {
 }
 
 export function nameOf({ file, classname, suites, name }: TestResult): string {
-  const parts = classname === 'test' ? [file, ...suites, name] : [file, classname, name]
+  const parts = isFromNode({ classname }) ? [file, ...suites, name] : [file, classname, name]
   return [...new Set(parts)].filter(Boolean).join(' > ')
 }

@@ -1,4 +1,4 @@
-import { canonical, type TestIdentity, templateOf } from './names.ts'
+import { canonical, isScript, type TestIdentity, templateOf } from './names.ts'
 import { isFromNode, type TestResult } from './result.ts'
 
 /**
@@ -31,8 +31,7 @@ function fitOfPlace(result: TestResult, test: TestIdentity): number {
     if (shared < Math.min(reported.length, actual.length)) return 0
     return 1 + shared * 2 + Number(reported.length === actual.length)
   }
-  const isScript = /\.[cm]?[jt]sx?$/.test(test.file)
-  if (isFromNode(result) && isScript) return 1
+  if (isFromNode(result) && isScript(test.file)) return 1
   const owner = segmentsOf(
     test.file.endsWith('.rs') ? `${result.classname}::${result.name}` : result.classname || result.name,
   )
@@ -50,7 +49,7 @@ function fitOfPlace(result: TestResult, test: TestIdentity): number {
 function fitOfSuites(result: TestResult, test: TestIdentity): number {
   const isSame = (title: string, reported = '') =>
     canonical(title) === canonical(reported) || templateOf(title)?.(canonical(reported))
-  if (isFromNode(result) && /\.[cm]?[jt]sx?$/.test(test.file)) {
+  if (isFromNode(result) && isScript(test.file)) {
     const agrees = test.suites.every((suite, depth) => isSame(suite, result.suites[depth]))
     // A test known only from the text of its file has no suites.
     if (agrees) return result.suites.length === test.suites.length ? 2 + test.suites.length : 1

@@ -1,5 +1,5 @@
+import { indexBy } from '../../maps.ts'
 import { MASK } from '../../store/secret-shapes.ts'
-import { indexBy } from '../maps.ts'
 import { failsWhole, fitOf } from './fit.ts'
 import {
   canonical,

@@ -22,6 +22,8 @@ export function canonical(text: string): string {
     .trim()
 }
 
+export const isScript = (file: string | null) => /\.[cm]?[jt]sx?$/.test(file ?? '')
+
 /** The names under which a runner may report a test. */
 export function keysOfTest({ suites, title, name }: TestIdentity): string[] {
   return [...new Set([title, name ?? title, [...suites, title].join(' ')].map(canonical))]
@@ -30,7 +32,7 @@ export function keysOfTest({ suites, title, name }: TestIdentity): string[] {
 /** The names of the tests that a result may be of. */
 export function keysOfResult(result: TestResult): string[] {
   const name = result.name.replace(/^\[[^\]]*\] (› )?(?=.)/, '')
-  const bare = isFromNode(result) || result.file?.match(/\.[cm]?[jt]sx?$/) ? name : (ROW.exec(name)?.[1] ?? name)
+  const bare = isFromNode(result) || isScript(result.file) ? name : (ROW.exec(name)?.[1] ?? name)
   const isQualified = !isFromNode(result) && /^[\p{L}\p{N}_.+:$]+$/u.test(bare)
   const last = isQualified ? bare.split(/\.|::/).at(-1) : bare.split(/ [>›] /).at(-1)
   return [...new Set([result.name, name, bare, last ?? bare].map(canonical))]

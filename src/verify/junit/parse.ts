@@ -3,7 +3,7 @@ import { TeaError } from '../../errors.ts'
 import { decodeText } from '../../parse.ts'
 import { isFromNode, PARENT_FAILURE, type TestResult, type TestStatus } from './result.ts'
 
-export const MAX_JUNIT_BYTES = 256 << 20
+const MAX_JUNIT_BYTES = 256 << 20
 
 const SOURCE_FILE = /^[^>›]*[^\s>›]\.([cm]?[jt]sx?|py|rb|php|go|rs|java|kt|cs|feature)$/
 /** Runners copy a test's output into the report as it is, colours and all, and some begin with a blank line. */

@@ -19,7 +19,7 @@ export const TestRunRequestSchema = v.object({
 export type TestRunRequest = v.InferOutput<typeof TestRunRequestSchema>
 
 /** `context/facts.json`: what was seen when the command had ended. */
-export const TestRunFactsSchema = v.object({
+const TestRunFactsSchema = v.object({
   exitCode: v.nullable(v.number()),
   signal: v.nullable(v.string()),
   timedOut: v.boolean(),

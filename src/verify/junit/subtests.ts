@@ -1,3 +1,4 @@
+import { indexBy } from '../../maps.ts'
 import { fitOf } from './fit.ts'
 import { canonical, type TestIdentity } from './names.ts'
 import { isFromNode, isOfParent, type TestResult } from './result.ts'
@@ -44,11 +45,8 @@ export function parentResults(set: readonly TestResult[], allTests: readonly Tes
 
 /** Tells the tests that never began, because a suite or a test around them failed before it had declared them. */
 export function cutShortIn(set: readonly TestResult[]): (test: TestIdentity) => boolean {
-  const failed = new Map<string, TestResult[]>()
-  for (const result of set.filter((each) => each.status === 'failed' && isFromNode(each))) {
-    const path = pathOf([...result.suites, result.name])
-    failed.get(path)?.push(result) ?? failed.set(path, [result])
-  }
+  const failures = set.filter((each) => each.status === 'failed' && isFromNode(each))
+  const failed = indexBy(failures, ({ suites, name }) => [pathOf([...suites, name])])
   return ({ file, suites }) =>
     suites.some((title, depth) =>
       failed
