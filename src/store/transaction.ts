@@ -6,13 +6,13 @@ import { type Codec, type Hash, Link } from './link.ts'
 import { mergePacks } from './merge.ts'
 import { hashChunks, ObjectError, ObjectReader, type ObjectWriter } from './objects.ts'
 import type { Operation } from './operation-log.ts'
-import type { ObjectSource, Pack } from './pack.ts'
-import { type Compression, PackWriter } from './pack-writer.ts'
+import type { ObjectSource } from './pack.ts'
+import type { Compression, PackWriter } from './pack-writer.ts'
+import { PendingPacks } from './pending-packs.ts'
 import { State } from './state.ts'
 import type { Store } from './store.ts'
 import { isBarred } from './upkeep/tombstones.ts'
 
-const NODE_BATCH_BYTES = 512 << 10
 const MAX_BACKOFF_MS = 1000
 
 /** What an operation does besides changing refs and runs. */
@@ -47,21 +47,9 @@ export class Transaction implements ObjectWriter {
   readonly objects: ObjectReader
   /** The epoch at which the objects that this transaction found, and so did not write, were known to be there. */
   readonly epoch: number
-  #compression: Compression | undefined
   readonly #releasePacks: () => void
   readonly #live = this.#reader('live')
-  #writer: PackWriter
-  /** Held back for frames of their own: trees are then read without the files, and still name them after damage. */
-  readonly #nodes = new Map<Hash, Buffer>()
-  #nodeBytes = 0
-  readonly #heldNodes: ObjectSource = {
-    copies: (hash) => {
-      const node = this.#nodes.get(hash)
-      return node ? [{ sizeBytes: node.length, chunks: () => [node] }] : []
-    },
-  }
-  /** Durable, but in no operation yet. */
-  #finished: Pack[] = []
+  readonly #packs: PendingPacks
   readonly #afterCommit: (() => void)[] = []
 
   constructor(store: Store, compression?: Compression) {
@@ -71,35 +59,29 @@ export class Transaction implements ObjectWriter {
     this.epoch = store.state.epoch
     this.#releasePacks = store.holdPacks()
     store.refresh()
-    this.#compression = compression
-    this.#writer = new PackWriter(store.host, store.packFolder, compression)
+    this.#packs = new PendingPacks(store, compression)
     this.objects = this.#reader('replaced')
   }
 
   get needsDrain(): boolean {
-    return this.#writer.needsDrain
+    return this.#packs.writer.needsDrain
   }
 
   drain(): Promise<void> {
-    return this.#writer.drain()
+    return this.#packs.writer.drain()
   }
 
   /** Keeps what follows apart from what went before: records can then be read, and survive, without the files. */
   endFrame(): void {
-    this.#writer.endFrame()
+    this.#packs.writer.endFrame()
   }
 
   put(content: Uint8Array | string, codec: Codec = 'raw'): Link {
     const bytes = typeof content === 'string' ? Buffer.from(content) : content
     const link = Link.of(bytes, codec)
     if (!this.#needs(link.hash)) return link
-    if (codec === 'raw') {
-      this.#writer.add(link.hash, bytes)
-    } else {
-      this.#nodes.set(link.hash, Buffer.from(bytes))
-      this.#nodeBytes += bytes.length
-      if (this.#nodeBytes >= NODE_BATCH_BYTES) this.#writeNodes()
-    }
+    if (codec === 'raw') this.#packs.writer.add(link.hash, bytes)
+    else this.#packs.addNode(link.hash, bytes)
     return link
   }
 
@@ -117,7 +99,7 @@ export class Transaction implements ObjectWriter {
       }
       stored.link = new Link('raw', hasher.digest('hex'))
     }
-    await this.#writer.addChunks(hashed(), () => stored.link.hash)
+    await this.#packs.writer.addChunks(hashed(), () => stored.link.hash)
     return stored
   }
 
@@ -128,19 +110,17 @@ export class Transaction implements ObjectWriter {
 
   /** Writes bytes that are known to have this hash, even if the store has them. */
   async write(hash: Hash, chunks: Iterable<Uint8Array>): Promise<void> {
-    if (!this.#writer.has(hash)) await this.#writer.addChunks(chunks, () => hash)
+    if (!this.#packs.writer.has(hash)) await this.#packs.writer.addChunks(chunks, () => hash)
   }
 
   /** Writes checked frames as they are; see `PackWriter.addFrames`. */
   writeFrames(...frames: Parameters<PackWriter['addFrames']>): Promise<void> {
-    return this.#writer.addFrames(...frames)
+    return this.#packs.writer.addFrames(...frames)
   }
 
   /** Finishes the pack so far. What is written next goes into another, with this compression. */
-  async startPack(compression?: Compression): Promise<void> {
-    await this.#finishPack()
-    this.#compression = compression
-    this.#writer = new PackWriter(this.store.host, this.store.packFolder, compression)
+  startPack(compression?: Compression): Promise<void> {
+    return this.#packs.startPack(compression)
   }
 
   /** Copies everything that `roots` link strongly and the store lacks. Purged objects stay out. */
@@ -171,7 +151,7 @@ export class Transaction implements ObjectWriter {
       this.#dropHearsay(state)
       const maps = state.save(this)
       if (head.epoch !== this.epoch) await this.#reconcile(state.addedLinks())
-      await this.#finishPack()
+      await this.#packs.finish()
       // Whoever made the store may have stopped before its folder and version file were durable.
       if (head.number === 0) for (const folder of [store.path, dirname(store.path)]) store.host.disk.syncFolder(folder)
       const operation: Operation = {
@@ -182,7 +162,7 @@ export class Transaction implements ObjectWriter {
         verb,
         subject: draft.subject,
         epoch: head.epoch + (draft.dropsObjects ? 1 : 0),
-        packs: [...draft.packs, ...this.#finished.map((pack) => pack.name)],
+        packs: [...draft.packs, ...this.#packs.finished.map((pack) => pack.name)],
         ...maps,
       }
       if (store.refresh() === head && this.#append(operation)) {
@@ -196,8 +176,7 @@ export class Transaction implements ObjectWriter {
   }
 
   async close(): Promise<void> {
-    await this.#writer.discard()
-    for (const pack of this.#finished.splice(0)) this.#remove(pack)
+    await this.#packs.discard()
     bestEffort(this.#releasePacks)
   }
 
@@ -208,12 +187,12 @@ export class Transaction implements ObjectWriter {
       return !lostRace
     } finally {
       // Even after a failure the log may name these packs, so they are no longer ours to remove.
-      if (!lostRace) for (const pack of this.#finished.splice(0)) bestEffort(() => pack.close())
+      if (!lostRace) this.#packs.handOver()
     }
   }
 
   #needs(hash: Hash): boolean {
-    if (this.#writer.has(hash) || isBarred(this.store.state, hash)) return false
+    if (this.#packs.writer.has(hash) || isBarred(this.store.state, hash)) return false
     return !this.#live.has(hash)
   }
 
@@ -231,46 +210,23 @@ export class Transaction implements ObjectWriter {
   }
 
   #sources(include: 'live' | 'replaced'): ObjectSource[] {
-    return [this.#writer, this.#heldNodes, ...this.#finished, ...this.store.packs(include)]
+    return [...this.#packs.sources, ...this.store.packs(include)]
   }
 
   /** Objects were dropped since this began: saves those it relies on, and drops any that were purged meanwhile. */
   async #reconcile(roots: Link[]): Promise<void> {
-    await this.#finishPack()
+    await this.#packs.finish()
     const isPurged = ({ hash }: { hash: Hash }) => this.objects.isPurged(hash)
-    for (const pack of this.#finished.filter((each) => each.locations().some(isPurged))) {
+    for (const pack of this.#packs.finished.filter((each) => each.locations().some(isPurged))) {
       for (const location of pack.locations()) {
         if (!isPurged(location)) await this.copy(this.objects, new Link('raw', location.hash))
       }
-      this.#finished = this.#finished.filter((each) => each !== pack)
-      this.#remove(pack)
+      this.#packs.remove(pack)
     }
     // The walk cannot stop at a node that the store has: if nothing linked that node, `gc` kept nothing below it.
     for (const link of this.objects.walk(roots, (each) => !isPurged(each))) {
       if (!this.objects.has(link.hash)) throw new ObjectError(link.hash, 'missing')
       if (this.#needs(link.hash)) await this.copy(this.objects, link)
     }
-  }
-
-  #writeNodes(): void {
-    if (this.#nodes.size === 0) return
-    this.#writer.endFrame()
-    for (const [hash, node] of this.#nodes) if (!this.#writer.has(hash)) this.#writer.add(hash, node)
-    this.#writer.endFrame()
-    this.#nodes.clear()
-    this.#nodeBytes = 0
-  }
-
-  async #finishPack(): Promise<void> {
-    this.#writeNodes()
-    if (this.#writer.isEmpty) return
-    await this.#writer.finish()
-    this.#finished.push(this.store.openPack(this.#writer.name))
-    this.#writer = new PackWriter(this.store.host, this.store.packFolder, this.#compression)
-  }
-
-  #remove(pack: Pack): void {
-    bestEffort(() => pack.close())
-    bestEffort(() => this.store.host.disk.remove(`${this.store.packFolder}/${pack.name}`))
   }
 }
