@@ -1,5 +1,7 @@
 import type { RunKind } from './manifest.ts'
 
+const STORE_WIDE = /^(tags|started|attestations|remotes|revoked|results)\//
+
 /** Whose refs these are. Worktrees of one repository share a `project`; each has its own `workspace`. */
 export interface RefScopes {
   project: string
@@ -8,10 +10,10 @@ export interface RefScopes {
 
 /**
  * The name under which a ref is stored: its scope, a colon, and the name that users type.
- * `tags/…`, `started/…` and `attestations/…` belong to the store, `runs/…` to a project, all others to a workspace.
+ * `STORE_WIDE` names belong to the store, `runs/…` to a project, and all others to a workspace.
  */
 export function storedRef(scopes: RefScopes, name: string): string {
-  if (/^(tags|started|attestations|remotes|revoked)\//.test(name)) return `:${name}`
+  if (STORE_WIDE.test(name)) return `:${name}`
   if (name.startsWith('runs/')) return `project/${scopes.project}:${name}`
   return `workspace/${scopes.workspace}:${name}`
 }

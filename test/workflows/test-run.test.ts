@@ -19,6 +19,7 @@ import { isAlive, until } from '../support/processes.ts'
 import {
   env,
   executable,
+  git,
   open,
   readText,
   tea,
@@ -168,4 +169,15 @@ test('a real test that fails after its subtests pass is recorded as failed, with
   assert.ok(!String(readTreeFile(project.store.objects, run.context, 'facts.json')).includes(root))
   const absolute = await writing(project, `<testsuite><testcase name="a" file="${root}/a.test.js"/></testsuite>`)
   assert.equal(absolute.results[0].file, 'a.test.js')
+})
+
+test('the index of a tree’s test runs survives the folder becoming a repository', async () => {
+  const root = tempFolder({ 'a.js': '' })
+  const local = await open(root)
+  const { run } = await writing(local, report(['bad', '<failure/>']), 'exit 1')
+  const index = `:results/${run.input.hash}`
+  const before = local.store.state.refs.get(index)
+  assert.ok(before)
+  git(root, 'init', '-q', '--template=')
+  assert.deepEqual((await open(root)).store.state.refs.get(index), before)
 })
