@@ -59,7 +59,8 @@ export class Masker {
   json<T>(value: T): T {
     if (typeof value === 'string') return this.text(value) as T
     if (Array.isArray(value)) return value.map((item) => this.json(item)) as T
-    if (typeof value !== 'object' || value === null || 'toJSON' in value) return value
+    if (typeof value !== 'object' || value === null) return value
+    if ('toJSON' in value && typeof value.toJSON === 'function') return value
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.text(key), this.json(item)])) as T
   }
 

@@ -17,6 +17,8 @@ const PLAIN_ADDRESS = /^[a-z][\w+.-]*:\/\/[^/@?]*(\/[\w.-]{0,15})*$/i
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^\s/]+)@|[?&;](?:password|pwd|token|key|sig|secret|api_?key)=([^\s&;]+)/gi
 const SETTING =
   /(?<![\w.-])([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s,]+))|\b(password)\s+(\S+)/g
+/** `host:port:database:user:password`, where a backslash escapes the next character. */
+const PGPASS_LINE = /^(?:(?:\\.|[^:\\\r\n])*:){4}((?:\\.|[^:\\\r\n])*)/gm
 const MAX_CREDENTIAL_FILE_BYTES = 1 << 20
 
 export interface SecretSources {
@@ -90,8 +92,9 @@ function secretsOfFile(project: Project, path: string): string[] {
   for (const [, name, double, single, bare, word, password] of text.matchAll(SETTING)) {
     settings.push([name ?? word ?? '', double ?? single ?? bare ?? password])
   }
-  if (basename(path) === '.pgpass')
-    settings.push(...text.split('\n').map((line): [string, string] => ['PASS', line.split(':')[4] ?? '']))
+  for (const [, password = ''] of basename(path) === '.pgpass' ? text.matchAll(PGPASS_LINE) : []) {
+    settings.push(['PASS', password], ['PASS', password.replace(/\\(.)/g, '$1')])
+  }
   // Under any name, a long run of letters and digits is a key. State files are full of ids that are not.
   const isRandom = (value: string) => isEnv && /(?=[A-Za-z]{0,40}\d)(?=\d{0,40}[A-Za-z])[A-Za-z\d]{12}/.test(value)
   return [

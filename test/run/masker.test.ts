@@ -136,3 +136,18 @@ test('masks a known value that is written as UTF-16', () => {
   const masked = new Masker(['zq8Vt3LmPw92']).bytes(Buffer.from('\ufeffkey zq8Vt3LmPw92 end', 'utf16le'))
   assert.match(masked.toString('latin1').replaceAll('\0', ''), /key \[masked\] end$/)
 })
+
+test('a key named toJSON does not shield the values beside it', () => {
+  assert.deepEqual(new Masker(['planted-value']).json({ toJSON: 'x', said: 'planted-value' }), {
+    toJSON: 'x',
+    said: '[masked]',
+  })
+})
+
+test('masks the whole of a .pgpass password, whatever its fields escape', async () => {
+  const lines = ['db:5432:app:me:ab\\:cdefghij', '\\:\\:1:5432:app:me:back\\\\slashed', 'db:5432:app:you:plain-word']
+  const project = await open(tempFolder({ '.pgpass': lines.join('\r\n') }))
+  const masker = projectMasker(project, { withheld: ['.pgpass'] })
+  for (const password of ['ab:cdefghij', 'ab\\:cdefghij', 'back\\slashed', 'plain-word'])
+    assert.equal(masker.text(`<${password}>`), '<[masked]>')
+})
