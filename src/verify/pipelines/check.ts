@@ -184,7 +184,7 @@ function prove(
 }
 
 function isTest(invocation: Invocation): boolean {
-  return invocation.kind === 'opaque' || (invocation.kind === 'runner' && !invocation.selection.idle)
+  return invocation.kind === 'runner' ? !invocation.selection.idle : ['opaque', 'unread'].includes(invocation.kind)
 }
 
 /** With no command to compare it to, a task that cannot be read counts only if its name says that it runs tests. */
@@ -208,12 +208,14 @@ function isSame(test: Invocation, other: Invocation): boolean {
     isSimilar(test, other) &&
     test.folder !== null &&
     test.folder === other.folder &&
+    test.container === other.container &&
     choice(test) === choice(other)
   )
 }
 
-function describe({ argv, folder }: Invocation): string {
-  return `\`${argv.map((word) => (isKnown(word) ? word : '…')).join(' ')}\` in ${folder === null ? 'an unknown folder' : folder || 'the project root'}`
+function describe({ argv, folder, container }: Invocation): string {
+  const place = folder === null ? 'an unknown folder' : folder || 'the project root'
+  return `\`${argv.map((word) => (isKnown(word) ? word : '…')).join(' ')}\` in ${container ? 'a container' : place}`
 }
 
 function finding(code: string, { file, line }: Place, message: string): PipelineFinding {

@@ -149,7 +149,13 @@ export function readCircleci(sources: Sources, root: Value): Step[] {
         if (!job.exists && !name.includes('/') && !options.get('type').exists)
           throw malformed(options, `There is no job named ${name}.`)
         const obstacle = never(workflow.get('when'), workflow.get('unless'), {}) ?? blocked(options, 0)
-        return combinations(options.get('matrix', 'parameters')).flatMap((row) =>
+        const [orb = '', orbJob] = name.split('/')
+        const rows = combinations(options.get('matrix', 'parameters'))
+        if (orbJob === 'test' && root.get('orbs', orb).text?.startsWith('circleci/node@'))
+          return rows.map((row) =>
+            nodeOrbTest(name, options.or(workflow.get('jobs')), { ...options.texts(), ...row }, obstacle),
+          )
+        return rows.flatMap((row) =>
           readSteps(
             job.get('steps'),
             name,
@@ -163,4 +169,19 @@ export function readCircleci(sources: Sources, root: Value): Step[] {
     }),
     ...unlisted,
   ]
+}
+
+/** The `test` job of CircleCI's Node orb, which runs a package script. */
+function nodeOrbTest(job: string, { file, line }: Value, parameters: Variables, obstacle: Obstacle | undefined): Step {
+  const { 'pkg-manager': manager = 'npm', 'run-command': script = 'test', 'app-dir': folder = '' } = parameters
+  return {
+    job,
+    script: `${manager.replace('-berry', '')} run ${script}`,
+    places: [{ file, line }],
+    folder: folder.replace('~/project', ROOT),
+    env: { CI: 'true' },
+    errexit: true,
+    pipefail: true,
+    obstacle,
+  }
 }

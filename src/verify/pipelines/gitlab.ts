@@ -12,11 +12,14 @@ const KEYWORDS = wordSet(
 const SOURCES = ['push', 'merge_request_event', 'schedule']
 
 export function readGitlab(sources: Sources, file: Value): Step[] {
-  const root = withIncludes(sources, file, new Set([file.file]))
+  const unread: Value[] = []
+  const root = withIncludes(sources, file, new Set([file.file]), unread)
   const resolved = new Map<string, Value>()
   const job = (name: string, depth = 0): Value => {
     const own = root.get(name)
     sources.spend(own, depth)
+    const lost = unread.length === 0 && own.get('extends').names.find((parent) => !root.get(parent).exists)
+    if (lost) throw malformed(own.get('extends'), `There is no job named ${lost} to extend.`)
     const value =
       resolved.get(name) ??
       [...own.get('extends').names.map((parent) => job(parent, depth + 1)), own].reduce((base, over) =>
@@ -110,7 +113,8 @@ export function readGitlab(sources: Sources, file: Value): Step[] {
     })
 }
 
-function withIncludes(sources: Sources, root: Value, seen: Set<string>): Value {
+/** Adds the includes that it passes over, such as remote ones, to `unread`. */
+function withIncludes(sources: Sources, root: Value, seen: Set<string>, unread: Value[]): Value {
   const included = root.get('include').items.flatMap((item) => {
     const local = (item.text ?? item.get('local').text)?.replace(/^\.?\//, '')
     const rules = item.get('rules').items
@@ -118,8 +122,10 @@ function withIncludes(sources: Sources, root: Value, seen: Set<string>): Value {
       !local ||
       /^https?:|\$/.test(local) ||
       (rules.length > 0 && rules.every((rule) => rule.get('when').text === 'never' || isNever(rule.get('if').text)))
-    )
+    ) {
+      unread.push(item)
       return []
+    }
     const paths = local.includes('*')
       ? listFiles(sources, picomatch.scan(local).base, item).filter((path) =>
           picomatch.isMatch(path, local.replace(/\*\*(?!\/)/, '**/*'), { dot: true }),
@@ -127,7 +133,7 @@ function withIncludes(sources: Sources, root: Value, seen: Set<string>): Value {
       : [local]
     return paths
       .filter((path) => !seen.has(path) && seen.add(path))
-      .map((path) => withIncludes(sources, sources.yaml(path, item), seen))
+      .map((path) => withIncludes(sources, sources.yaml(path, item), seen, unread))
   })
   return [...included, root].reduce((base, over) => merge(sources, base, over))
 }

@@ -1,4 +1,4 @@
-import { programName } from '../test-commands/call.ts'
+import { isKnown, programName } from '../test-commands/call.ts'
 import type { Invocation } from '../test-commands/resolve.ts'
 import type { RunnerName } from '../test-commands/runners.ts'
 import { GO_NEEDS_VERBOSE } from './runners/go.ts'
@@ -43,7 +43,7 @@ export function judgeOutput({ tasks }: Readings, execution: Execution): TestRepo
   const { invocations, exitCode } = execution
   const calls = invocations.filter((each): each is RunnerInvocation => each.kind === 'runner' && !each.selection.idle)
   const opaque = invocations.some(({ kind }) => kind === 'opaque')
-  const foreign = invocations.find(({ kind }) => kind === 'other')
+  const foreign = invocations.find(({ kind }) => kind === 'other' || kind === 'unread')
   const results: RunnerResult[] = []
   const unproven: RunnerResult[] = []
   for (const runner of tasks[0]?.keys() ?? []) {
@@ -90,9 +90,7 @@ export function judgeOutput({ tasks }: Readings, execution: Execution): TestRepo
   if (results.length === 0 && (opaque || foreign || calls.length > 0)) {
     return report(
       'unknown',
-      opaque || !foreign
-        ? 'The output holds no summary of a known test runner.'
-        : `${programName(foreign.argv[0] ?? '')} is not a known test runner.`,
+      opaque || !foreign ? 'The output holds no summary of a known test runner.' : describeForeign(foreign),
     )
   }
   if (counts.passed === 0)
@@ -101,6 +99,11 @@ export function judgeOutput({ tasks }: Readings, execution: Execution): TestRepo
   if (idle) return report('unknown', `${idle.runner} passed no test.`)
   if (printsSummary(invocations)) return report('unknown', 'The command itself prints what looks like a test summary.')
   return report('pass', null)
+}
+
+function describeForeign({ kind, argv: [program = ''] }: Invocation): string {
+  if (kind === 'other' && isKnown(program)) return `${programName(program)} is not a known test runner.`
+  return "The project's files do not show which test runner this starts; name the runner in the command."
 }
 
 /** `vouched`: the exit code proves that this runner reported no failure. */

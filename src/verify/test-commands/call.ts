@@ -32,8 +32,11 @@ export interface Script {
   optional?: boolean
 }
 
-/** What a program that starts others does: run these scripts in turn, or something that cannot be read from here. */
-export type Expansion = Script[] | 'opaque'
+/**
+ * What a program that starts others does: run these scripts in turn, or something that cannot be told. That is `opaque`
+ * without the project's files, and `unread` when even they do not say.
+ */
+export type Expansion = Script[] | 'opaque' | 'unread'
 
 export function isKnown(text: string): boolean {
   return !text.includes(UNKNOWN)

@@ -15,12 +15,9 @@ import {
 import type { ProjectFiles } from './files.ts'
 import { expandMake } from './makefile.ts'
 import { expandPackageCommand } from './package-scripts.ts'
+import { expandTasks } from './tasks/tasks.ts'
 
 const SHELL = /^(ba|da|z|k|a)?sh$/
-/** Task runners whose own files are not read. */
-const TASK_RUNNERS = wordSet(
-  'tox nox hatch pixi just task rake nx gradle gradlew docker docker-compose podman gotestsum',
-)
 const CONCURRENTLY_VALUED = wordSet('-n --names -c --prefix-colors -p --prefix -s --success -m --max-processes')
 
 /** The shell text that a program runs for its caller. Undefined if it runs none that is known of. */
@@ -30,8 +27,8 @@ export function expandProgram(call: Call, files: ProjectFiles | undefined): Expa
   const inline = (text: string): Script => ({ text, cwd: call.cwd, env: call.env })
   if (SHELL.test(name)) return expandShell(call, args, files)
   if (name === 'make' || name === 'gmake') return expandMake(call, files)
-  if (TASK_RUNNERS.has(name))
-    return /^(docker|podman)/.test(name) && !args.some((word) => /^(run|exec|up)$/.test(word)) ? [] : 'opaque'
+  const tasks = expandTasks(call, files)
+  if (tasks) return tasks
   if (name === 'cross-env-shell') return [inline(args.join(' '))]
   const asScript = (text: string) => inline(/^[\w:-]+$/.test(text) ? quote(['npm', 'run', text]) : text)
   if (['start-server-and-test', 'start-test', 'server-test'].includes(name))

@@ -6,6 +6,7 @@ import { expandProgram } from './programs.ts'
 import { identifyRunner, type RunnerCall } from './runners.ts'
 import { readSelection, type Selection } from './selection.ts'
 import { Shell, type World } from './shell.ts'
+import { CONTAINER } from './tasks/containers.ts'
 import { unwrap } from './wrappers.ts'
 
 export interface CommandContext {
@@ -27,10 +28,14 @@ export type Invocation = {
   line: number
   /** It runs on some paths through the command only. */
   conditional: boolean
+  /** The image or service that it runs in. */
+  container: string | undefined
 } & (
   | ({ kind: 'runner'; selection: Selection } & RunnerCall)
-  /** Runs tasks that could not be read, and so perhaps any runner. */
+  /** Runs tasks whose files are not at hand, and so perhaps any runner. */
   | { kind: 'opaque' }
+  /** Runs tasks that the project's files do not spell out, so that its output is no proof. */
+  | { kind: 'unread' }
   /** Cannot run tests, like `echo`. */
   | { kind: 'inert' }
   | { kind: 'other' }
@@ -155,7 +160,13 @@ class Simulation {
   #start(outer: Call): Outcome {
     let call = outer
     for (let inner = unwrap(call); inner; inner = unwrap(call)) call = inner
-    const base = { argv: call.argv, folder: projectPath(call.cwd), line: 1, conditional: false }
+    const base = {
+      argv: call.argv,
+      folder: projectPath(call.cwd),
+      line: 1,
+      conditional: false,
+      container: call.env[CONTAINER],
+    }
     const runner = identifyRunner(call)
     const expansion = runner ? undefined : expandProgram(call, this.files)
     if (Array.isArray(expansion)) {

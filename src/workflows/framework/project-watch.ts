@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import type { Masker } from '../../run/masker.ts'
 import { isCredentialFile } from '../../store/credential-files.ts'
 import { declaredOutputs } from '../../store/declared-outputs.ts'
 import { type FileStat, isFile, isFolder, isSymlink } from '../../store/disk.ts'
@@ -15,11 +17,14 @@ import {
 import { DEFAULT_EVIDENCE_FOLDER, type Frozen, freezeProject } from '../../store/freeze.ts'
 import { type Listing, listProject } from '../../store/listing.ts'
 import { childPath, isWithin } from '../../store/names.ts'
+import { LARGE_OBJECT_BYTES } from '../../store/pack.ts'
 import type { Project } from '../../store/project.ts'
 import { isOwnName, relativeInside } from '../../store/project-paths.ts'
+import { kindOf } from '../../store/stat-cache.ts'
 import type { Transaction } from '../../store/transaction.ts'
 import { type Entry, WITHHELD } from '../../store/tree.ts'
 import { foldersAbove } from '../../verify/tests/test-paths.ts'
+import { graft } from './graft.ts'
 import { type IgnoreRules, ignoredBy, readIgnoreRules } from './ignore-rules.ts'
 import { ifReadable, readRecord, statOf } from './paths.ts'
 
@@ -31,8 +36,8 @@ interface Watched {
   omit: string[]
   /** The folders of the set-up's records, which are frozen even if they are ignored. */
   records: string[]
-  /** A record is what an agent said, so one that holds a secret goes to the vault and never into a tree. */
-  holdsSecret(bytes: Buffer): boolean
+  /** What an agent wrote goes to the vault if it holds a secret. A tree gets a masked copy, or none of a record. */
+  masker: Masker
 }
 
 /**
@@ -82,15 +87,25 @@ export class ProjectWatch {
   }
 
   /** A new ignore rule does not hide a file that was there, and a dropped one does not make an old file look new. */
-  async freezeAfter(): Promise<Frozen> {
+  async freezeAfter(): Promise<Frozen & { leaking: string[] }> {
     const { listed, isRuledAnew, wasIgnored } = await this.#list()
     const isListed = new Set(listed)
     const hidden = [...this.#before.keys()].filter((path) => !isListed.has(path) && !isFolder(this.#stat(path)))
     const uncovered = isRuledAnew ? listed.filter((path) => this.#isOld(path, wasIgnored)) : []
-    return freezeProject(this.#project, this.#transaction, {
-      ...this.#without([...this.#secretRecords(), ...uncovered], [...this.#declared, ...hidden]),
+    const leftOut = new Set([...this.#secretRecords(), ...uncovered])
+    const leaking = [...listed, ...hidden].filter((path) => !leftOut.has(path) && this.#gainedSecret(path))
+    const frozen = await freezeProject(this.#project, this.#transaction, {
+      ...this.#without([...leftOut, ...leaking], [...this.#declared, ...hidden]),
       distrustCache: true,
     })
+    let { tree } = frozen
+    for (const path of leaking) {
+      const stat = this.#stat(path)
+      if (!stat) continue
+      const copy = await this.#transaction.putChunks(() => this.#watched.masker.chunks(this.#chunks(path)))
+      tree = graft(this.#transaction, tree, path, { kind: kindOf(stat), ...copy }).link
+    }
+    return { ...frozen, tree, leaking }
   }
 
   /** Whether a folder that appeared now would count as made by the set-up. */
@@ -120,7 +135,8 @@ export class ProjectWatch {
       if (old && !before) continue
       const isThere = isFile(stat) || isSymlink(stat)
       if (before ? isThere && isInState(this.#project, path, before) : !isThere) continue
-      const after = stat && isThere ? await this.#capture(path, stat, secret.includes(path)) : null
+      const after =
+        stat && isThere ? await this.#capture(path, stat, secret.includes(path) || this.#gainedSecret(path)) : null
       files.push({ path, before: before ?? null, after })
     }
     const existed = new Set([...this.#before.keys()].flatMap((path) => [...foldersAbove(path)]))
@@ -139,8 +155,24 @@ export class ProjectWatch {
 
   async #capture(path: string, { mode }: FileStat, isSecret: boolean): Promise<FileState | null> {
     if (!isSecret) return captureFile(this.#project, this.#transaction, path)
-    const chunks = readChunks(this.#project.store.host.disk, join(this.#project.root, path))
-    return { content: keepInVault(this.#transaction, chunks), mode }
+    return { content: keepInVault(this.#transaction, this.#chunks(path)), mode }
+  }
+
+  #chunks(path: string): Iterable<Uint8Array> {
+    return readChunks(this.#project.store.host.disk, join(this.#project.root, path))
+  }
+
+  /** Whether a file that would be frozen is new or changed, and holds a secret. */
+  #gainedSecret(path: string): boolean {
+    const [old, stat] = [this.#before.get(path), this.#stat(path)]
+    if (!stat || !isFile(stat) || (old && this.#isUntouched(old.stat, stat))) return false
+    const isLeaking = () => {
+      if (old?.entry.link && isInState(this.#project, path, { content: old.entry.link, mode: stat.mode })) return false
+      if (digestOf(this.#chunks(path)) === digestOf(this.#watched.masker.chunks(this.#chunks(path)))) return false
+      const isSmall = stat.size <= LARGE_OBJECT_BYTES
+      return !isCredentialFile(path, isSmall ? Buffer.concat([...this.#chunks(path)]) : undefined)
+    }
+    return unless(['EACCES', 'ENOENT'], isLeaking) ?? false
   }
 
   #entriesOf(folder: string): string[] {
@@ -155,7 +187,7 @@ export class ProjectWatch {
       .flatMap((folder) => this.#entriesOf(folder))
       .filter((path) => {
         const bytes = path.endsWith('.md') && ifReadable(() => readRecord(this.#project, path))
-        return bytes && this.#watched.holdsSecret(bytes)
+        return bytes && !this.#watched.masker.bytes(bytes).equals(bytes)
       })
   }
 
@@ -214,6 +246,12 @@ export class ProjectWatch {
   #stat(path: string): FileStat | undefined {
     return unless(['ENOTDIR'], () => statOf(this.#project, path))
   }
+}
+
+function digestOf(chunks: Iterable<Uint8Array>): string {
+  const hash = createHash('sha256')
+  for (const chunk of chunks) hash.update(chunk)
+  return hash.digest('hex')
 }
 
 function* pathsOf(listing: Listing, folder: string): Generator<string> {

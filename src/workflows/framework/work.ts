@@ -56,7 +56,6 @@ export async function recordSetup(job: Job): Promise<SetupVerdict> {
   const { inputs, instructionsPath, operation, scope } = settings.request
   const records = [...new Set([...recordFolders(place.testArtifacts), place.folder])]
   const known = projectMasker(project, { passed: settings.agent.envPass, args: settings.agent.args })
-  const holdsSecret = (bytes: Buffer) => !known.bytes(bytes).equals(bytes)
   const named = [place.journal, ...inputs, instructionsPath ?? '']
   const declared = [...named, ...configuration.files, ...customisation.files]
   let watch: ProjectWatch | undefined
@@ -65,7 +64,7 @@ export async function recordSetup(job: Job): Promise<SetupVerdict> {
     return await withRun(
       project,
       async (transaction) => {
-        watch = new ProjectWatch(project, transaction, { declared, omit, records, holdsSecret })
+        watch = new ProjectWatch(project, transaction, { declared, omit, records, masker: known })
         const { tree: input, withheld } = await watch.freezeBefore()
         const masker = projectMasker(project, { withheld, passed: settings.agent.envPass, args: settings.agent.args })
         kept.masker = masker
@@ -125,6 +124,8 @@ async function work(open: OpenRun, { request, masker, projectWatch }: Frozen, jo
   ])
   const after = await projectWatch.freezeAfter()
   open.after = after.tree
+  for (const path of after.leaking)
+    options.onWarning?.(`${path} holds a secret, so the run keeps a masked copy. Take it out before the next run.`)
   // The agent may have written credential files of its own.
   const afterMasker = projectMasker(project, {
     withheld: after.withheld,

@@ -190,6 +190,21 @@ test('CircleCI: follows commands and workflows', () => {
   )
 })
 
+test("CircleCI: knows the Node orb's test job", () => {
+  expectAll(
+    '.circleci/config.yml',
+    (job) => `version: 2.1\norbs: {node: circleci/node@5, other: acme/node@1}\nworkflows: {main: {jobs: [${job}]}}\n`,
+    ['node/test', '{node/test: {pkg-manager: yarn, run-command: ci}}'],
+    ['other/test', '{node/test: {app-dir: api}}', '{node/test: {run-command: lax}}'],
+  )
+})
+
+test('GitLab: a job may extend only what is there, or what a remote include may bring', () => {
+  const job = 'test:\n  extends: .base\n  script: npm test\n'
+  assert.match(formatFinding(check('.gitlab-ci.yml', job).findings[0]), /^\.gitlab-ci\.yml:2: .*no job named \.base/)
+  assert.equal(check('.gitlab-ci.yml', `${job}include: {project: a/b, file: c.yml}\n`).proven, true)
+})
+
 test('Harness: follows parallel steps and groups', () => {
   expectAll(
     '.harness/pipeline.yaml',

@@ -119,6 +119,13 @@ test('a service runs for the rerun, also in the background, and is stopped after
   await assert.rejects(fetch(`http://127.0.0.1:${fs.readFileSync(portFile)}`))
 })
 
+test('a service address that is no URL leaves Create incomplete, and the stop commands still run', async () => {
+  const stopped = `${tempFolder()}/stopped`
+  const terms = { service_urls: ['not a URL'], service_stop_commands: [`echo yes > ${stopped}`] }
+  assert.ok(codesOf(await setUpIn(app(), `create(${JSON.stringify(terms)})`)).includes('SERVICE_FAILED'))
+  assert.equal(fs.readFileSync(stopped, 'utf8'), 'yes\n')
+})
+
 test('frozen commands inherit the environment, and its secrets are kept nowhere', async () => {
   const secret = 'correct-horse-battery-staple'
   const root = app({
@@ -148,6 +155,23 @@ for (const ignored of ['', '_bmad-output/']) {
     assert.ok(!fs.existsSync(`${root}/${JOURNAL}`))
   })
 }
+
+test('a secret that an agent writes into source is masked in the run, and undo still removes the file', async () => {
+  const secret = 'correct-horse-battery-staple'
+  const root = app()
+  const script = "create({}, { 'tests/price.test.js': TEST + '// ' + process.env.DEPLOY_TOKEN })"
+  const warnings = []
+  const options = { env: { ...env, DEPLOY_TOKEN: secret }, envPass: ['DEPLOY_TOKEN'] }
+  const { verdict } = await setUpIn(root, script, { ...options, onWarning: (text) => warnings.push(text) })
+  assert.deepEqual(verdict.issues, [])
+  assert.match(warnings[0], /^tests\/price\.test\.js holds a secret/)
+  const project = await open(root)
+  const { objects, state } = project.store
+  for (const link of objects.walk(state.roots)) assert.ok(!objects.read(link).includes(secret))
+  await undo(project)
+  assert.ok(!fs.existsSync(`${root}/tests/price.test.js`))
+  await assertClean(root)
+})
 
 test("an external skill's hooks and folders reach the prompt, with the configuration", async () => {
   const skills = tempFolder({
