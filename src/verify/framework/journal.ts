@@ -11,7 +11,6 @@ const EditRecordSchema = v.object({
   after: v.nullable(v.string()),
   reason: v.string(),
 })
-export type EditRecord = v.InferOutput<typeof EditRecordSchema>
 
 /** The journal as it is judged: paths are real and project-relative, and a field of the wrong type is null. */
 export const JournalSchema = v.object({

@@ -3,7 +3,7 @@ import { findTaskFile, type TaskReader } from './task-file.ts'
 
 const VALUED = wordSet('-f --justfile -d --working-directory --color --dotenv-path')
 const IDLE = ['-n', '--dry-run', '-l', '--list', '-s', '--show', '--summary', '--dump', '--evaluate', '--fmt']
-const RECIPE = /^@?([\w-]+)((?:[^:'"\n]|'[^'\n]*'|"[^"\n]*")*):(?!=)([^#\n]*).*((?:\n+[ \t].*)*)/gm
+const RECIPE = /^@?([\w-]+)(?![\w-])((?:[^:'"\n]|'[^'\n]*'|"[^"\n]*")*):(?!=)([^#\n]*).*((?:\n+[ \t].*)*)/gm
 const PARAMETER = /([*+]?)\$?([\w-]+)(?:=(?:'([^']*)'|"([^"]*)"|(\S+)))?/g
 const VARIABLE = /^(?:export\s+)?([\w-]+)\s*:=\s*(?:'([^']*)'|"([^"\\]*)")\s*$/gm
 

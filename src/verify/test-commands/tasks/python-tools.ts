@@ -30,7 +30,7 @@ export const readNox: TaskReader = (call, files) => {
         each.trim() ? word(each.trim()) : [],
       )
       if (method !== 'run') cwd = resolvePath(cwd, argv[0] ?? UNKNOWN)
-      const optional = /success_codes/.test(text) || /^\s+(except|if)\b/m.test(body)
+      const optional = /success_codes/.test(text) || /^[ \t]+(except|if)\b/m.test(body)
       return method === 'run' ? [{ text: quote(argv), cwd, env: call.env, file: source.file, optional }] : []
     })
   })

@@ -1,7 +1,7 @@
 import { optionValues, type Script, splitOptions, UNKNOWN, wordSet } from '../call.ts'
 import { findTaskFile, type TaskReader } from './task-file.ts'
 
-const RSPEC_TASK = /^\s*RSpec::Core::RakeTask\.new\b(?:[( ]\s*[:"'](\w+))?(.*\bdo\b[\s\S]*?^\s*end\b|.*)/gm
+const RSPEC_TASK = /^[ \t]*RSpec::Core::RakeTask\.new\b(?:[( ]\s*[:"'](\w+))?(.*\bdo\b[\s\S]*?^[ \t]*end\b|.*)/gm
 const TASK = /^([ \t]*)task[( ]\s*[:"']?(\w+)(.*\bdo\b[\s\S]*?^\1end\b|.*)/gm
 
 /** A Rakefile is a program, so only RSpec's task, prerequisites and `sh` with a plain string are seen. */
@@ -10,9 +10,9 @@ export const readRake: TaskReader = ({ argv, cwd, env }, files) => {
   if (optionValues(parsed, '-n', '--dry-run', '-T', '--tasks', '-P', '--prereqs').length > 0) return []
   const source = findTaskFile(files, cwd, [...optionValues(parsed, '-f', '--rakefile'), 'Rakefile', 'rakefile'])
   if (!source) return 'unread'
-  const text = source.text.replace(/^\s*#.*/gm, '')
+  const text = source.text.replace(/^[ \t]*#.*/gm, '')
   // rspec-rails defines `spec` itself, and makes it the default.
-  const isRails = /^\s*gem ["']rspec-rails/m.test(findTaskFile(files, cwd, ['Gemfile'])?.text ?? '')
+  const isRails = /^[ \t]*gem ["']rspec-rails/m.test(findTaskFile(files, cwd, ['Gemfile'])?.text ?? '')
   const script = (command: string, optional = false): Script => ({ text: command, cwd, env, optional })
   const done = new Set<string>()
 
