@@ -1,5 +1,5 @@
 import { isFile, isFolder } from './disk.ts'
-import { makeFolders, readChunks, removeAll, replaceFile } from './disk-files.ts'
+import { listIfPresent, makeFolders, readChunks, removeAll, replaceFile } from './disk-files.ts'
 import { recoverFiles } from './file-transaction.ts'
 import { acquireLease } from './lease.ts'
 import { readRun } from './manifest.ts'
@@ -45,10 +45,25 @@ export async function adoptLocalStore(project: Project): Promise<void> {
 async function copyRuns(project: Project, transaction: Transaction, local: Store): Promise<void> {
   const from = local.state
   await transaction.copyClosure(from.objects, from.roots)
-  for (const folder of ['vault', 'spool', 'evidence-folders']) copyPath(local, project.store, folder)
+  const main = project.store.state
+  const started = [...from.refs.entries(':started/')].filter(([name]) => !main.refs.get(name))
+  const spools = started
+    .map(([name]) => `spool/${name.slice(':started/'.length)}`)
+    .filter((path) => /^spool\/\w+$/.test(path))
+  // A spool's loose ends name paths to move, so they are not taken from a sandbox.
+  const attempts = spools.flatMap((spool) =>
+    listIfPresent(local.host.disk, `${local.path}/${spool}`).flatMap((name) =>
+      main.number === 0 || name.startsWith('attempt-') ? `${spool}/${name}` : [],
+    ),
+  )
+  for (const path of spools)
+    makeFolders(local.host.disk, `${project.store.path}/${path}`, { permissions: 0o700, sync: true })
+  for (const path of ['vault', 'evidence-folders', ...attempts]) copyPath(local, project.store, path)
   await transaction.commit('adopt', (state) => {
     const isWhole = state.number === 0
     const summaries = [...from.history()].reverse().filter(({ run }) => !state.summaryOf(run.hash))
+    // Recovery seals these as interrupted, and no verdict rests on such a run.
+    for (const [name, link] of started) state.refs.set(name, link)
     if (summaries.length === 0 && !isWhole) return
     for (const { run, origin } of summaries) {
       state.addRun(readRun(from.objects, run.hash), isWhole ? origin : 'imported', project.scopes.workspace)
@@ -73,11 +88,11 @@ async function copyRuns(project: Project, transaction: Transaction, local: Store
   })
 }
 
-/** Copies a file or a folder of one store into another, durably. */
+/** Copies a file or a folder of one store into another, durably. Nothing that is there is replaced. */
 function copyPath(from: Store, to: Store, path: string): void {
   const { disk } = to.host
   const stat = disk.lstat(`${from.path}/${path}`)
-  if (isFile(stat)) {
+  if (isFile(stat) && !disk.lstat(`${to.path}/${path}`)) {
     replaceFile(disk, `${to.path}/${path}`, readChunks(disk, `${from.path}/${path}`), {
       permissions: 0o600,
       sync: true,

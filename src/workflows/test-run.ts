@@ -143,7 +143,7 @@ async function record(
 /** Only hashes are taken: what a command leaves behind has not been masked, and is not kept. */
 async function changesSince(run: OpenRun, omit: string[]): Promise<{ tree: Link; changes: TestRunFacts['changes'] }> {
   const scratch = new Scratch(run.transaction.objects)
-  const { tree } = await freezeProject(run.project, scratch, { omit })
+  const { tree } = await freezeProject(run.project, scratch, { omit, distrustCache: true })
   const changes = Array.from(diffTrees(scratch.objects, run.start.input, tree), ({ path, before, after }) => ({
     path,
     isNew: before === undefined,

@@ -2,10 +2,14 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { noteLooseEnds } from '../../src/run/killed-run.ts'
+import { withRun } from '../../src/run/lifecycle.ts'
+import { recover } from '../../src/run/recovery.ts'
 import { toCid } from '../../src/store/cid.ts'
 import { runLink } from '../../src/store/manifest.ts'
 import { resolveRev } from '../../src/store/revs.ts'
 import { setTag } from '../../src/store/tags.ts'
+import { putFiles, readTreeFile } from '../../src/store/tree.ts'
 import { undo } from '../../src/store/undo.ts'
 import { snapshot } from '../../src/workflows/snapshot.ts'
 import { env, git, open, tempFolder, tempRepository } from '../support/project.ts'
@@ -90,4 +94,21 @@ test('a tag moves only by force, and undo moves it back', async () => {
   await setTag(project, 'v1', second.id, { force: true })
   await undo(project)
   assert.equal((await resolveRev(project, 'v1')).id, first.id)
+})
+
+test('a run that was killed in a sandbox is sealed in the main store, and its notes of paths are not followed', async () => {
+  const root = tempRepository({ a: 'mine' })
+  await snapshot(await open(root))
+  const sandboxed = await open(root, { store: '.tea-store' })
+  const freeze = async (transaction) => ({ kind: 'run', key: 'k', request: {}, input: putFiles(transaction, []).link })
+  await withRun(sandboxed, freeze, async (run) => {
+    fs.writeFileSync(`${(await run.beginAttempt()).folder}/stdout.txt`, 'so far')
+    noteLooseEnds(sandboxed.store, run.startLink.hash, {
+      movedAside: [{ aside: join(root, 'a'), path: join(root, 'b') }],
+    })
+  })
+  const project = await open(root)
+  const [run] = (await recover(project, { force: true })).sealed
+  assert.equal(readTreeFile(project.store.objects, run.attempts[0], 'stdout.txt').toString(), 'so far')
+  assert.deepEqual(fs.readdirSync(root), ['.git', 'a'])
 })

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { remembering } from '../../src/verify/maps.ts'
+import { remembering } from '../../src/verify/remembering.ts'
 import { collapseSpaces, matchesOf } from '../../src/verify/text.ts'
 
 const texts = fc.string({ unit: fc.constantFrom('a', '1', ' ', ' ', '\t', '\n', '\u00a0', '\ufeff', '\u3000', '語') })

@@ -1,4 +1,4 @@
-import { remembering } from '../maps.ts'
+import { remembering } from '../remembering.ts'
 
 /**
  * The form in which ids are compared. `AC1`, `AC-1`, `AC #1`, `ac_01` are all `AC-1`; `AC-1.2` is `AC-1-2`, `AC8b` is

@@ -1,6 +1,7 @@
+import { push } from '../../maps.ts'
 import { normaliseId } from '../criteria/ids.ts'
 import type { Criterion, RequirementDocument } from '../criteria/model.ts'
-import { push, remembering } from '../maps.ts'
+import { remembering } from '../remembering.ts'
 import { folderOf, nameOf } from '../tests/test-paths.ts'
 import type { Claim, Handle } from './model.ts'
 import { documentHandle, storyHandle } from './stories.ts'

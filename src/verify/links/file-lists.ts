@@ -1,4 +1,4 @@
-import { push } from '../maps.ts'
+import { push } from '../../maps.ts'
 import { nameOf } from '../tests/test-paths.ts'
 import type { Unit } from './catalogue.ts'
 

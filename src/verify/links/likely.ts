@@ -1,5 +1,5 @@
+import { indexBy } from '../../maps.ts'
 import type { Criterion } from '../criteria/model.ts'
-import { indexBy } from '../maps.ts'
 import type { Inventory } from '../tests/inventory.ts'
 import { coverageOf, type Test } from '../tests/model.ts'
 import { nameOf } from '../tests/test-paths.ts'

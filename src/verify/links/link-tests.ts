@@ -1,5 +1,5 @@
+import { push } from '../../maps.ts'
 import type { Criterion, RequirementDocument } from '../criteria/model.ts'
-import { push } from '../maps.ts'
 import type { Inventory } from '../tests/inventory.ts'
 import { coverageOf, type Test } from '../tests/model.ts'
 import type { TestFile } from '../tests/test-file.ts'

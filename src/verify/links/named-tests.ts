@@ -1,5 +1,5 @@
+import { push } from '../../maps.ts'
 import type { Criterion } from '../criteria/model.ts'
-import { push } from '../maps.ts'
 import type { Test } from '../tests/model.ts'
 import { matchesOf } from '../text.ts'
 

@@ -1,4 +1,4 @@
-import { indexBy } from '../maps.ts'
+import { indexBy } from '../../maps.ts'
 
 /** Up to this many, items are cheap enough to score one by one. */
 const MAX_FEW = 400

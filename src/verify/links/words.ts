@@ -1,4 +1,4 @@
-import { remembering } from '../maps.ts'
+import { remembering } from '../remembering.ts'
 
 const COMMON = new Set(
   `the and for with when then given that this from should must shall are was has have not its can into each all any

@@ -1,3 +1,4 @@
+import { indexBy } from '../../maps.ts'
 import type { OpenRun } from '../../run/lifecycle.ts'
 import { openMemo } from '../../run/memo.ts'
 import type { Hash } from '../../store/link.ts'
@@ -6,7 +7,6 @@ import { ObjectError } from '../../store/objects.ts'
 import { isRevoked } from '../../store/publication.ts'
 import { findEntry } from '../../store/tree.ts'
 import type { Criterion } from '../../verify/criteria/model.ts'
-import { indexBy } from '../../verify/maps.ts'
 import { proposeCriteria } from '../../verify/trace/answer.ts'
 import { adoptedPath, type TraceFacts } from '../../verify/trace/context.ts'
 import {

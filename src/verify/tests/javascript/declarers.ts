@@ -1,5 +1,5 @@
 import type { Node } from 'oxc-parser'
-import { remembering } from '../../maps.ts'
+import { remembering } from '../../remembering.ts'
 import { isWorseState } from '../model.ts'
 import type { Runner, Standing, Use } from './facts.ts'
 import { Scope } from './scope.ts'

@@ -1,4 +1,4 @@
-import { indexBy } from '../../../maps.ts'
+import { indexBy } from '../../../../maps.ts'
 import { type Codebase, named, type Source, type Target } from '../shared/codebase.ts'
 import { splitCall } from '../shared/facts.ts'
 import { folderOf, foldersAbove, stemOf, within } from '../shared/paths.ts'

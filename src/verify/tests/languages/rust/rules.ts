@@ -1,4 +1,4 @@
-import { indexBy } from '../../../maps.ts'
+import { indexBy } from '../../../../maps.ts'
 import { type Codebase, named, type Rules, type Source, type Target, unsure } from '../shared/codebase.ts'
 import { evaluate, type Truth } from '../shared/expression.ts'
 import { excluded, type Standing, splitCall, worst } from '../shared/facts.ts'

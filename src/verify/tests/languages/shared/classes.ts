@@ -1,4 +1,4 @@
-import { indexBy } from '../../../maps.ts'
+import { indexBy } from '../../../../maps.ts'
 import type { Codebase, Source } from './codebase.ts'
 import type { Facts } from './facts.ts'
 import { foldersAbove, stemOf } from './paths.ts'

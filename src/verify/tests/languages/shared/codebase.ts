@@ -1,4 +1,4 @@
-import { indexBy } from '../../../maps.ts'
+import { indexBy } from '../../../../maps.ts'
 import type { Block, SourceProject } from '../../model.ts'
 import { type Facts, type Group, type Routine, type Standing, splitCall } from './facts.ts'
 

@@ -1,4 +1,4 @@
-import { indexBy } from '../../../maps.ts'
+import { indexBy } from '../../../../maps.ts'
 import { isConstant, type SyntaxNode } from './syntax.ts'
 
 const FUNCTION = /^(function_(definition|declaration|item)|method_declaration|func_literal|anonymous_function)$/

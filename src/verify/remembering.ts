@@ -1,5 +1,3 @@
-export { indexBy, push } from '../maps.ts'
-
 /** Enough for the ids or the words of a large project. */
 const MAX_REMEMBERED = 50_000
 
