@@ -103,6 +103,24 @@ export function replaceFile(disk: Disk, path: string, chunks: Iterable<Uint8Arra
   if (options.sync) disk.syncFolder(dirname(path))
 }
 
+/**
+ * Makes a whole, durable file appear at `path`, by way of `staged` in the same folder. Returns false, with nothing
+ * written, if the name is taken. This is the commit point of every log.
+ */
+export function createOnce(disk: Disk, path: string, staged: string, bytes: Uint8Array, permissions?: number): boolean {
+  createFile(disk, staged, [bytes], { permissions, sync: true })
+  try {
+    disk.link(staged, path)
+  } catch (error) {
+    if (hasCode(error, 'EEXIST')) return false
+    throw error
+  } finally {
+    bestEffort(() => disk.remove(staged))
+  }
+  disk.syncFolder(dirname(path))
+  return true
+}
+
 /** Begins the name of every temporary file that is put beside its destination. Snapshots leave these out. */
 export const STAGED_PREFIX = '.tea-staged-'
 

@@ -1,8 +1,8 @@
 import * as v from 'valibot'
-import { hasCode, TeaError } from '../errors.ts'
+import { TeaError } from '../errors.ts'
 import {
   bestEffort,
-  createFile,
+  createOnce,
   listIfPresent,
   randomName,
   readAt,
@@ -109,16 +109,7 @@ export class OperationLog {
     const { disk } = this.#host
     const bytes = encodeEntry(operation)
     const staged = `${this.folder}/${this.#host.owner()}.${randomName()}.staged`
-    createFile(disk, staged, [bytes], { permissions: 0o600, sync: true })
-    try {
-      disk.link(staged, this.pathOf(operation.number))
-    } catch (error) {
-      if (hasCode(error, 'EEXIST')) return undefined
-      throw error
-    } finally {
-      bestEffort(() => disk.remove(staged))
-    }
-    disk.syncFolder(this.folder)
+    if (!createOnce(disk, this.pathOf(operation.number), staged, bytes, 0o600)) return undefined
     const hint = Buffer.concat([Buffer.alloc(4), bytes])
     hint.writeUInt32BE(bytes.length)
     bestEffort(() => withFile(disk, `${this.folder}/hint`, 'update', (file) => writeAt(disk, file, hint, 0)))

@@ -1,9 +1,8 @@
 import { dirname } from 'node:path'
-import { hasCode } from '../../errors.ts'
 import type { Disk } from '../disk.ts'
 import {
-  bestEffort,
   createFile,
+  createOnce,
   listIfPresent,
   makeFolders,
   randomName,
@@ -38,18 +37,7 @@ export class FolderBackend implements Backend {
 
   async create(key: string, bytes: Uint8Array): Promise<boolean> {
     const path = this.#prepare(key, bytes.length)
-    const staged = `${dirname(path)}/${STAGED_PREFIX}${randomName()}`
-    createFile(this.#disk, staged, [bytes], { sync: true })
-    try {
-      this.#disk.link(staged, path)
-    } catch (error) {
-      if (hasCode(error, 'EEXIST')) return false
-      throw error
-    } finally {
-      bestEffort(() => this.#disk.remove(staged))
-    }
-    this.#disk.syncFolder(dirname(path))
-    return true
+    return createOnce(this.#disk, path, `${dirname(path)}/${STAGED_PREFIX}${randomName()}`, bytes)
   }
 
   async list(folder: string, after = ''): Promise<string[]> {
