@@ -75,10 +75,11 @@ export function readAzure(sources: Sources, root: Value): Step[] {
     const run = scriptOf(node)
     if (run.text === undefined) return []
     const inputs = node.get('inputs')
+    const ignoring = node.get('ignoreLASTEXITCODE').or(inputs.get('ignoreLASTEXITCODE'))
     const folder = fill(
       node.get('workingDirectory').or(inputs.get('workingDirectory')).or(inputs.get('workingDir')).text ?? '',
     )
-    const env = { ...variables, ...node.get('env').texts('', fill) }
+    const env = { TF_BUILD: 'True', ...variables, ...node.get('env').texts('', fill) }
     return [
       {
         job: context.job,
@@ -88,7 +89,7 @@ export function readAzure(sources: Sources, root: Value): Step[] {
         env,
         errexit: false,
         pipefail: false,
-        obstacle,
+        obstacle: obstacle ?? (ignoring.text === 'true' ? obstacleAt(ignoring, 'the exit code is ignored') : undefined),
       },
     ]
   }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import { TeaError } from '../../errors.ts'
 import { isKnown } from '../test-commands/call.ts'
 import type { ProjectFiles } from '../test-commands/files.ts'
@@ -20,7 +21,7 @@ export interface PipelineRequest {
   platform?: string | undefined
   /** The test commands that CI must run. With none, any test runner will do. */
   commands: string[]
-  /** The commands that were seen to pass, if they differ. CI must run each of their runners, in the same folder. */
+  /** The commands that were seen to pass, if they differ. CI must run at least the same tests. */
   localCommands?: string[] | undefined
   /** The project lies below the root of its repository. */
   nested?: boolean | undefined
@@ -45,7 +46,8 @@ export interface PipelineCheck {
 }
 
 type Resolved = { step: Step; command: ResolvedCommand }
-type Matcher = (invocation: Invocation) => boolean
+/** What CI must run. Without `test`, any test runner will do. */
+type Claim = { label: string; command: string; test?: Invocation }
 
 const YAML_READERS = {
   'github-actions': readGithub,
@@ -93,7 +95,7 @@ function examine(request: PipelineRequest, name: string, top: Place): (PipelineP
     if (!(error instanceof TeaError)) throw error
     return [finding(error.code, { file: error.file ?? top.file, line: error.line ?? 1 }, error.message)]
   }
-  if (commands.length === 0) return [prove('a test runner', namesTests, () => false, steps, top)]
+  if (commands.length === 0) return [prove({ label: 'a test runner', command: 'a test runner' }, steps, top)]
 
   const testsOf = (command: string) => resolveCommand(command, { files }).invocations.filter(isTest)
   const local = localCommands.flatMap(testsOf)
@@ -101,31 +103,14 @@ function examine(request: PipelineRequest, name: string, top: Place): (PipelineP
     command,
     tests: testsOf(command).filter((test) => test.kind === 'runner' || local.some((other) => isSame(test, other))),
   }))
-  const untied = local.filter(
-    (test) =>
-      !wanted.some(({ tests }) => tests.some((other) => isSimilar(test, other) && test.folder === other.folder)),
-  )
+  const inCi = wanted.flatMap(({ tests }) => tests)
+  const untied = local.filter((test) => !inCi.some((other) => covers(other, test)))
+  const proveCommand = ({ command, tests }: (typeof wanted)[number]) =>
+    tests.length === 0
+      ? finding('PIPELINE_NOT_A_TEST', top, `\`${command}\` starts no known test runner, so running it proves nothing.`)
+      : tests.map((test) => prove({ label: `\`${command}\``, command, test }, steps, top))
   return [
-    ...wanted.flatMap(({ command, tests }) =>
-      tests.length === 0
-        ? [
-            finding(
-              'PIPELINE_NOT_A_TEST',
-              top,
-              `\`${command}\` starts no known test runner, so running it proves nothing.`,
-            ),
-          ]
-        : tests.map((test) =>
-            prove(
-              `\`${command}\``,
-              (other) => isSame(test, other),
-              (other) => isSimilar(test, other),
-              steps,
-              top,
-              command,
-            ),
-          ),
-    ),
+    ...wanted.flatMap(proveCommand),
     ...untied.map((test) =>
       finding('PIPELINE_NOT_RUN', top, `No CI test command runs ${describe(test)}, as the local commands do.`),
     ),
@@ -139,14 +124,9 @@ function readSteps(platform: Platform, sources: Sources, top: Place): Step[] {
 }
 
 /** A step that proves the tests, or else the nearest miss. */
-function prove(
-  label: string,
-  matches: Matcher,
-  resembles: Matcher,
-  steps: Resolved[],
-  top: Place,
-  command = label,
-): PipelineProof | PipelineFinding {
+function prove({ label, command, test }: Claim, steps: Resolved[], top: Place): PipelineProof | PipelineFinding {
+  const matches = (other: Invocation) => (test ? isSame(test, other) : namesTests(other))
+  const resembles = (other: Invocation) => test !== undefined && isSimilar(test, other)
   let miss: PipelineFinding | undefined
   let near: PipelineFinding | undefined
   for (const { step, command: resolved } of steps) {
@@ -211,6 +191,13 @@ function isSame(test: Invocation, other: Invocation): boolean {
     test.container === other.container &&
     choice(test) === choice(other)
   )
+}
+
+/** A CI command is never run here, so it may leave out a local command's filters, but have none of its own. */
+function covers(inCi: Invocation, local: Invocation): boolean {
+  if (!isSimilar(local, inCi) || local.folder !== inCi.folder) return false
+  if (inCi.kind !== 'runner' || local.kind !== 'runner') return true
+  return inCi.selection.choice.length === 0 || isDeepStrictEqual(inCi.selection.choice, local.selection.choice)
 }
 
 function describe({ argv, folder, container }: Invocation): string {

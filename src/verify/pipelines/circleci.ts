@@ -5,6 +5,8 @@ import { isNever, truth } from './expression.ts'
 import { combinations } from './matrix.ts'
 import { type Obstacle, obstacleAt, type Step } from './step.ts'
 
+const PLATFORM_VARIABLES = { CI: 'true', CIRCLECI: 'true' }
+
 export function readCircleci(sources: Sources, root: Value): Step[] {
   const pipeline = root.get('parameters').texts('default')
   const fill = (text: string, parameters: Variables) =>
@@ -92,7 +94,7 @@ export function readCircleci(sources: Sources, root: Value): Step[] {
         body.get('working_directory').or(job.get('working_directory')).text ?? '',
         parameters,
       ).replace(home, ROOT)
-      const env = { CI: 'true', ...job.get('environment').texts(), ...body.get('environment').texts() }
+      const env = { ...PLATFORM_VARIABLES, ...job.get('environment').texts(), ...body.get('environment').texts() }
       return [
         {
           job: name,
@@ -179,7 +181,7 @@ function nodeOrbTest(job: string, { file, line }: Value, parameters: Variables, 
     script: `${manager.replace('-berry', '')} run ${script}`,
     places: [{ file, line }],
     folder: folder.replace('~/project', ROOT),
-    env: { CI: 'true' },
+    env: PLATFORM_VARIABLES,
     errexit: true,
     pipefail: true,
     obstacle,

@@ -119,6 +119,7 @@ function readWorkflow(root: Value, context: Context): Step[] {
       const env = {
         GITHUB_WORKSPACE: ROOT,
         CI: 'true',
+        GITHUB_ACTIONS: 'true',
         ...root.get('env').texts('', fill),
         ...job.get('env').texts('', fill),
       }
@@ -173,7 +174,10 @@ function readSteps(steps: Value, context: JobContext): Step[] {
     const shell = fill(step.get('shell').text ?? context.shell)
     const [program = '', ...args] = shell.split(/\s+/)
     if (run.text === undefined || !/^(bash|sh|zsh|pwsh|powershell|cmd)$/.test(programName(program))) return []
-    const { flags } = readShellFlags(args)
+    const { flags, operands } = readShellFlags(args)
+    // Such a shell does not run the step's text, or not that alone.
+    if (flags.has('n') || (/sh$/.test(program) && program !== 'pwsh' && (flags.has('c') || operands.length > 1)))
+      return []
     const folder = posix.relative(
       posix.resolve(ROOT, checkout),
       posix.resolve(ROOT, fill(step.get('working-directory').text ?? context.folder)),

@@ -97,7 +97,14 @@ export function readGitlab(sources: Sources, file: Value): Step[] {
       const rows = own.get('parallel', 'matrix').items.flatMap(combinations)
       return (rows.length > 0 ? rows : [{}]).map((row) => {
         const obstacles = SOURCES.map((source) => blocked(name, source, row))
-        const env = { CI: 'true', CI_PROJECT_DIR: ROOT, ...variables(root), ...variables(own), ...row }
+        const env = {
+          CI: 'true',
+          GITLAB_CI: 'true',
+          CI_PROJECT_DIR: ROOT,
+          ...variables(root),
+          ...variables(own),
+          ...row,
+        }
         const script = lines.map(({ text }) => text).join('\n')
         return {
           job: name,

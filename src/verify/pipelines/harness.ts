@@ -23,7 +23,7 @@ export function readHarness(sources: Sources, root: Value): Step[] {
           script,
           places: run.places,
           folder: '',
-          env: node.get('spec', 'envVariables').texts(),
+          env: { CI: 'true', ...node.get('spec', 'envVariables').texts() },
           errexit: /^(Sh|Bash)$/.test(shell),
           pipefail: false,
           obstacle,

@@ -1,5 +1,5 @@
 import { posix } from 'node:path'
-import { ROOT, type Variables } from '../test-commands/call.ts'
+import { assignmentsIn, ROOT, UNKNOWN, type Variables } from '../test-commands/call.ts'
 import { readShellFlags } from '../test-commands/programs.ts'
 import { malformed } from './document.ts'
 import { isNever } from './expression.ts'
@@ -45,8 +45,9 @@ export function readJenkins(file: string, source: string): Step[] {
       if (/^(def|void)$/.test(name)) return []
       const label = head.find(({ kind }) => kind === 'string')?.text
       const reason = blockObstacle(statement, statements[index - 1], statements[index + 1])
+      const added = name === 'withEnv' ? head.filter(({ kind }) => kind === 'string').map(({ text }) => text) : []
       return read(body, {
-        env,
+        env: { ...env, ...assignmentsIn(added) },
         job: name === 'stage' ? (label ?? outer.job) : outer.job,
         folder: name === 'dir' ? posix.join(outer.folder, label ?? '..') : outer.folder,
         obstacle: obstacle ?? (reason ? at(statement, reason) : undefined),
@@ -86,7 +87,12 @@ export function readJenkins(file: string, source: string): Step[] {
   const contains = (statements: Statement[]): boolean =>
     statements.some((each) => each.body && (/^(pipeline|node)$/.test(nameOf(each)) || contains(each.body)))
   if (!contains(root)) throw malformed({ file, line: 1 }, 'The file has no pipeline or node block.')
-  return read(root, { job: 'pipeline', folder: '', env: { WORKSPACE: ROOT }, obstacle: undefined })
+  return read(root, {
+    job: 'pipeline',
+    folder: '',
+    env: { CI: 'true', JENKINS_URL: UNKNOWN, WORKSPACE: ROOT },
+    obstacle: undefined,
+  })
 }
 
 function nameOf({ head }: Statement): string {

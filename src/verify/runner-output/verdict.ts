@@ -97,6 +97,8 @@ export function judgeOutput({ tasks }: Readings, execution: Execution): TestRepo
     return counts.skipped > 0 ? report('skipped-only', 'Every test was skipped.') : report('empty', 'No test ran.')
   const idle = results.find(({ passed }) => passed === 0)
   if (idle) return report('unknown', `${idle.runner} passed no test.`)
+  if (replacesEmptyRun(tasks, calls, invocations))
+    return report('unknown', 'The runner passed no test, and a later program may have printed the last summary.')
   if (printsSummary(invocations)) return report('unknown', 'The command itself prints what looks like a test summary.')
   return report('pass', null)
 }
@@ -152,6 +154,14 @@ function believe(tally: Tally, many: boolean, single: boolean, vouched: boolean)
 /** Calls that print nothing when they have no tests. */
 function mayBeSilent(runner: RunnerName, calls: RunnerInvocation[]): boolean {
   return calls.length === 1 && (runner === 'dotnet' || calls.every(({ args }) => args.includes('--pass-with-no-tests')))
+}
+
+/** As in `node --test; cat old.log`. A runner's own summary is its last, but only while nothing follows the runner. */
+function replacesEmptyRun(tasks: Readings['tasks'], calls: RunnerInvocation[], invocations: Invocation[]): boolean {
+  const [call] = calls
+  if (!call || calls.length > 1 || invocations.at(-1) === call || MANY_SUMMARIES.includes(call.runner)) return false
+  const { summaries = 0, kept, replaced, last } = tasks[0]?.get(call.runner) ?? {}
+  return summaries > 1 && addCounts(kept, replaced).passed === last?.passed
 }
 
 function printsSummary(invocations: Invocation[]): boolean {

@@ -1,30 +1,8 @@
 import { posix } from 'node:path'
-import type { Function as ShellFunction } from 'unbash'
 import { ROOT, resolvePath, UNKNOWN, wordSet } from './call.ts'
+import { Jump, type ShellState } from './shell-process.ts'
 
-/** What a subshell copies. */
-export interface ShellState {
-  cwd: string
-  folders: string[]
-  variables: Map<string, string>
-  arrays: Map<string, string[]>
-  exported: Set<string>
-  functions: Map<string, ShellFunction>
-  traps: Map<string, string>
-  errexit: boolean
-  pipefail: boolean
-  status: number
-}
-
-/** Unwinds the interpreter for `exit`, `return`, `break` and `continue`. */
-export class Jump {
-  constructor(
-    readonly kind: 'exit' | 'return' | 'break' | 'continue',
-    readonly status: number,
-  ) {}
-}
-
-const SUCCEEDING = wordSet(': true wait umask ulimit shopt alias hash')
+const SUCCEEDING = wordSet(': true wait umask ulimit shopt hash')
 
 /** Runs a builtin that only changes the shell's state. Undefined for any other command. */
 export function runBuiltin([name = '', ...args]: string[], state: ShellState): number | undefined {
@@ -53,9 +31,14 @@ export function runBuiltin([name = '', ...args]: string[], state: ShellState): n
     case 'shift':
       state.arrays.set('@', (state.arrays.get('@') ?? []).slice(Number(args[0] ?? 1)))
       return 0
-    case 'trap':
-      for (const signal of args.slice(1))
-        state.traps.set(signal === '0' ? 'EXIT' : signal.toUpperCase(), args[0] === '-' ? '' : (args[0] as string))
+    case 'trap': {
+      const [action = '', ...signals] = args.slice(args[0] === '--' ? 1 : 0)
+      for (const signal of signals)
+        state.traps.set(signal === '0' ? 'EXIT' : signal.toUpperCase(), action === '-' ? '' : action)
+      return 0
+    }
+    case 'alias':
+      for (const operand of operands) state.aliases.add(operand.split('=')[0] ?? '')
       return 0
     case 'read':
     case 'unset':
@@ -65,10 +48,12 @@ export function runBuiltin([name = '', ...args]: string[], state: ShellState): n
     case 'local':
     case 'readonly':
     case 'declare':
+    case 'typeset':
       for (const operand of operands) {
         const [variable = '', value] = operand.split(/=(.*)/s)
         if (value !== undefined) state.variables.set(variable, value)
-        if (name === 'export') state.exported.add(variable)
+        if (name === 'export' || state.allexport || args.some((word) => /^-\w*x/.test(word)))
+          state.exported.add(variable)
       }
       return 0
     default:
@@ -99,6 +84,7 @@ function setOptions(args: string[], state: ShellState): number {
     for (const letter of word.slice(1)) {
       const option = letter === 'o' ? args[++at] : letter
       if (option === 'e' || option === 'errexit') state.errexit = word.startsWith('-')
+      if (option === 'a' || option === 'allexport') state.allexport = word.startsWith('-')
       if (option === 'pipefail') state.pipefail = word.startsWith('-')
       if ((option === 'n' || option === 'noexec') && word.startsWith('-')) throw new Jump('exit', 0)
     }

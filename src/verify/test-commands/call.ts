@@ -75,6 +75,11 @@ export function wordSet(text: string): ReadonlySet<string> {
   return new Set(text.split(/\s+/).filter(Boolean))
 }
 
+/** The words of the form `NAME=value`. */
+export function assignmentsIn(words: readonly string[]): Variables {
+  return Object.fromEntries(words.filter((word) => word.includes('=')).map((word) => word.split(/=(.*)/s)))
+}
+
 export interface Options {
   options: [name: string, value: string | undefined][]
   operands: string[]

@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
-import type { Link } from '../../store/link.ts'
+import type { Hash, Link } from '../../store/link.ts'
 import type { ObjectReader } from '../../store/objects.ts'
-import { findEntry, isFileEntry, readTree } from '../../store/tree.ts'
+import { type Entry, isFileEntry, readTree, type Tree } from '../../store/tree.ts'
 
 /** A project's files, by normalised path from its root. The root itself is the empty string. */
 export interface ProjectFiles {
@@ -14,20 +14,25 @@ const MAX_LINKS = 40
 
 /** The files of a frozen tree. Symbolic links are followed while they stay inside it. */
 export function treeFiles(objects: ObjectReader, root: Link): ProjectFiles {
-  function find(path: string, links = 0): ReturnType<typeof findEntry> {
-    const direct = findEntry(objects, root, path)
-    if (direct && direct.kind !== 'symlink') return direct
-    const names = path.split('/')
-    for (let depth = 1; depth <= names.length && links < MAX_LINKS; depth++) {
-      const entry = findEntry(objects, root, names.slice(0, depth).join('/'))
-      if (!entry) break
-      if (entry.kind !== 'symlink') continue
+  // Without this, reading every file of a folder would decode that folder once for each.
+  const trees = new Map<Hash, Tree>()
+  function open(link: Link): Tree {
+    const tree = trees.get(link.hash) ?? readTree(objects, link)
+    trees.set(link.hash, tree)
+    return tree
+  }
+  function find(path: string, links = 0): Entry | undefined {
+    const names = path.split('/').filter(Boolean)
+    let entry: Entry | undefined = { kind: 'directory', sizeBytes: 0, link: root }
+    for (const [at, name] of names.entries()) {
+      entry = entry?.kind === 'directory' ? open(entry.link).get(name) : undefined
+      if (entry?.kind !== 'symlink') continue
       const target = objects.read(entry.link).toString()
-      if (posix.isAbsolute(target)) break
-      const next = posix.join(...names.slice(0, depth - 1), target, ...names.slice(depth))
+      if (posix.isAbsolute(target) || links >= MAX_LINKS) return undefined
+      const next = posix.join(...names.slice(0, at), target, ...names.slice(at + 1))
       return find(next === '.' ? '' : next, links + 1)
     }
-    return undefined
+    return entry
   }
   return {
     read(path) {
@@ -36,7 +41,7 @@ export function treeFiles(objects: ObjectReader, root: Link): ProjectFiles {
     },
     list(path) {
       const entry = find(path)
-      return entry?.kind === 'directory' ? [...readTree(objects, entry.link).keys()] : undefined
+      return entry?.kind === 'directory' ? [...open(entry.link).keys()] : undefined
     },
   }
 }

@@ -1,7 +1,9 @@
 import {
+  assignmentsIn,
   type Call,
   type Expansion,
   isKnown,
+  type Options,
   optionValues,
   projectPath,
   readText,
@@ -38,24 +40,31 @@ const MAX_VALUE_LENGTH = 65_536
 
 /** The recipe lines that `make` runs for its goals, each in its own shell. */
 export function expandMake(call: Call, files: ProjectFiles | undefined): Expansion {
-  const words = call.argv
-    .slice(1)
-    .flatMap((word) => (/^-[a-eg-ik-z]{2,}$/.test(word) ? [...word.slice(1)].map((flag) => `-${flag}`) : word))
-  const parsed = splitOptions([...wordSet(call.env.MAKEFLAGS ?? ''), ...words], VALUED)
+  const parsed = splitMakeArguments([...wordsOfFlags(call.env.MAKEFLAGS ?? ''), ...call.argv.slice(1)])
   if (optionValues(parsed, ...IDLE).length > 0) return []
   if (!files) return 'opaque'
   const cwd = optionValues(parsed, '-C', '--directory').reduce(resolvePath, call.cwd)
   const names = [...optionValues(parsed, '-f', '--file', '--makefile'), 'GNUmakefile', 'makefile', 'Makefile']
   const path = names.map((name) => resolvePath(cwd, name)).find((candidate) => readText(files, candidate))
   if (!path) return []
-  const overrides = parsed.operands
-    .filter((word) => word.includes('='))
-    .map((word) => word.split(/=(.*)/s) as [string, string])
-  const makefile = new Makefile(files, cwd, call, new Map(overrides))
+  const makefile = new Makefile(files, cwd, call, new Map(Object.entries(assignmentsIn(parsed.operands))))
   makefile.read(path, 0)
   const goals = parsed.operands.filter((word) => !word.includes('=') && !/^\d+$/.test(word))
-  const lenient = optionValues(parsed, '-i', '--ignore-errors').length > 0
+  const flags = splitMakeArguments([...makefile.flags(), ...call.argv.slice(1)])
+  if (optionValues(flags, ...IDLE).length > 0) return []
+  const lenient = optionValues(flags, '-i', '--ignore-errors').length > 0
   return (goals.length > 0 ? goals : [makefile.defaultGoal()]).flatMap((goal) => makefile.build(goal, lenient))
+}
+
+function splitMakeArguments(args: string[]): Options {
+  const single = (word: string) =>
+    /^-[a-eg-ik-z]{2,}$/.test(word) ? [...word.slice(1)].map((flag) => `-${flag}`) : word
+  return splitOptions(args.flatMap(single), VALUED)
+}
+
+/** The first word of `MAKEFLAGS` may be letters with no dash. */
+function wordsOfFlags(text: string): string[] {
+  return [...wordSet(text.replace(/^\s*(?=[a-zA-Z]+(\s|$))/, '-'))]
 }
 
 class Makefile {
@@ -113,6 +122,11 @@ class Makefile {
     }
   }
 
+  /** Those of the environment, with what the file has added. */
+  flags(): string[] {
+    return wordsOfFlags(this.#expand('$(MAKEFLAGS)'))
+  }
+
   defaultGoal(): string {
     return this.#variables.get('.DEFAULT_GOAL') ?? [...this.#rules.keys()].find((name) => !/^\.|%/.test(name)) ?? ''
   }
@@ -123,7 +137,6 @@ class Makefile {
     this.#built.add(target)
     const before = rule.prerequisites.flatMap((name) => this.build(name, lenient))
     // A target named like a file or folder that exists, as `test` often is, is up to date unless it is phony.
-
     const exists = this.files.list(projectPath(this.cwd) ?? '')?.includes(target)
     const phony = this.#rules.get('.PHONY')?.prerequisites ?? []
     if (exists && ![target, ...rule.prerequisites].some((name) => phony.includes(name))) return before

@@ -18,7 +18,7 @@ const VALUED =
   '--prefix -C --dir --cwd --filter -F --workspace --loglevel --reporter --workspace-concurrency --package --registry --script-shell'
 const NPM_VALUED = wordSet(`${VALUED} -w`)
 const OTHER_VALUED = wordSet(`${VALUED} --include --exclude --from -j --jobs`)
-const TASK_VALUED = wordSet('--filter -F --scope --concurrency --cache-dir --log-order --output-logs')
+const TASK_VALUED = wordSet('--filter -F --scope --ignore --concurrency --cache-dir --log-order --output-logs')
 const RUN_VERBS = wordSet('run run-script rum urn')
 const NPM_SHORTCUTS: Record<string, string> = {
   test: 'test',
@@ -53,11 +53,10 @@ export function expandPackageCommand(call: Call, files: ProjectFiles | undefined
   if (name === 'composer')
     return composerScripts(readPackage(files, call.cwd, 'composer.json'), tasks[0] ?? '', parsed.rest, call)
   if (name === 'turbo' || name === 'lerna') {
-    const packages = filterPackages(
-      listWorkspaces(files, call.cwd),
-      optionValues(parsed, '--filter', '-F', '--scope'),
-      call.cwd,
-    )
+    if (picksByChange(parsed.options)) return 'unread'
+    const ignored = optionValues(parsed, '--ignore').map((each) => `!${each}`)
+    const filters = [...optionValues(parsed, '--filter', '-F', '--scope'), ...ignored]
+    const packages = filterPackages(listWorkspaces(files, call.cwd), filters, call.cwd)
     return packages.flatMap((item) => tasks.flatMap((task) => scriptsOf(item, task, parsed.rest, call)))
   }
   const manifest = nearestPackage(files, call.cwd)
@@ -68,6 +67,14 @@ export function expandPackageCommand(call: Call, files: ProjectFiles | undefined
       names.filter((script) => picomatch.isMatch(script.replaceAll(':', '/'), task.replaceAll(':', '/') || '/')),
     )
     .flatMap((script) => scriptsOf(manifest, script, [], call))
+    .map((script) => ({ ...script, optional: optionValues(parsed, '-r', '--race').length > 0 }))
+}
+
+/** Whether only packages that changed since some commit are run, which may be none. */
+function picksByChange(options: Options['options']): boolean {
+  return options.some(
+    ([name, value = '']) => /^--(affected|since)$/.test(name) || (/^(--filter|-F)$/.test(name) && /\[.*\]/.test(value)),
+  )
 }
 
 function expandManager(manager: string, args: string[], call: Call, files: ProjectFiles | undefined): Expansion {
@@ -99,6 +106,7 @@ function expandManager(manager: string, args: string[], call: Call, files: Proje
     const isBinary = manager !== 'npm' && /^(jest|vitest|mocha|playwright|cypress)$/.test(script ?? '')
     return isBinary ? [{ text: quote([script ?? '', ...extra]), cwd, env: call.env }] : 'opaque'
   }
+  if (picksByChange(options)) return 'unread'
   const own = nearestPackage(files, cwd)
   const packages = many
     ? filterPackages(

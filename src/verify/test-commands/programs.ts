@@ -18,6 +18,8 @@ import { expandPackageCommand } from './package-scripts.ts'
 import { expandTasks } from './tasks/tasks.ts'
 
 const SHELL = /^(ba|da|z|k|a)?sh$/
+/** Launchers that a tool writes, and that only start the program of their name. */
+const INSTALLED_SCRIPT = /\/mvnw(\.cmd)?$|\.(py|bat|cmd)$|(^|\/)(node_modules|vendor|\.?venv)\//
 const CONCURRENTLY_VALUED = wordSet('-n --names -c --prefix-colors -p --prefix -s --success -m --max-processes')
 
 /** The shell text that a program runs for its caller. Undefined if it runs none that is known of. */
@@ -45,6 +47,13 @@ export function expandProgram(call: Call, files: ProjectFiles | undefined): Expa
   if (scripts || !program.includes('/')) return scripts
   if (!files) return /\.(ba)?sh$/.test(name) || !name.includes('.') ? 'opaque' : undefined
   return expandExecutable(call, files)
+}
+
+/** Whether a call starts a shell script of the project, which may bear a runner's name and do something else. */
+export function isOwnScript(call: Call, files: ProjectFiles | undefined): boolean {
+  const [program = ''] = call.argv
+  if (!files || !program.includes('/') || INSTALLED_SCRIPT.test(program)) return false
+  return expandExecutable(call, files) !== undefined
 }
 
 function expandExecutable(call: Call, files: ProjectFiles): Expansion | undefined {

@@ -2,10 +2,11 @@ import { type Script as ParsedScript, parse } from 'unbash'
 import { TeaError } from '../../errors.ts'
 import { type Call, programName, projectPath, ROOT, resolvePath, type Script, type Variables, wordSet } from './call.ts'
 import type { ProjectFiles } from './files.ts'
-import { expandProgram } from './programs.ts'
+import { expandProgram, isOwnScript } from './programs.ts'
 import { identifyRunner, type RunnerCall } from './runners.ts'
 import { readSelection, type Selection } from './selection.ts'
-import { Shell, type World } from './shell.ts'
+import { Shell } from './shell.ts'
+import type { World } from './shell-process.ts'
 import { CONTAINER } from './tasks/containers.ts'
 import { unwrap } from './wrappers.ts'
 
@@ -167,7 +168,7 @@ class Simulation {
       conditional: false,
       container: call.env[CONTAINER],
     }
-    const runner = identifyRunner(call)
+    const runner = isOwnScript(call, this.files) ? undefined : identifyRunner(call)
     const expansion = runner ? undefined : expandProgram(call, this.files)
     if (Array.isArray(expansion)) {
       const invocations: Invocation[] = []

@@ -1,24 +1,22 @@
 import { type Call, programName, splitOptions, wordSet } from './call.ts'
 
-export const RUNNER_NAMES = [
-  'node-test',
-  'unittest',
-  'pytest',
-  'playwright',
-  'vitest',
-  'jest',
-  'cypress',
-  'go',
-  'cargo',
-  'dotnet',
-  'phpunit',
-  'mocha',
-  'rspec',
-  'maven-surefire',
-  'bun',
-  'maestro',
-] as const
-export type RunnerName = (typeof RUNNER_NAMES)[number]
+export type RunnerName =
+  | 'node-test'
+  | 'unittest'
+  | 'pytest'
+  | 'playwright'
+  | 'vitest'
+  | 'jest'
+  | 'cypress'
+  | 'go'
+  | 'cargo'
+  | 'dotnet'
+  | 'phpunit'
+  | 'mocha'
+  | 'rspec'
+  | 'maven-surefire'
+  | 'bun'
+  | 'maestro'
 
 export interface RunnerCall {
   runner: RunnerName
@@ -64,6 +62,7 @@ const ARGUMENT_VARIABLES: Partial<Record<RunnerName, string>> = {
   go: 'GOFLAGS',
   'maven-surefire': 'MAVEN_ARGS',
   rspec: 'SPEC_OPTS',
+  mocha: 'MOCHA_OPTIONS',
 }
 
 /** The test runner that a call starts, once wrappers are removed. */

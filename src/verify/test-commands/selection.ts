@@ -12,6 +12,8 @@ interface Grammar {
   valued: string
   /** Failed tests no longer change the exit code. */
   lenient?: string
+  /** Options, as `name=value`, that choose tests only with some values. */
+  filtering?: RegExp
 }
 
 const GRAMMARS: Record<RunnerName, Grammar> = {
@@ -41,8 +43,9 @@ const GRAMMARS: Record<RunnerName, Grammar> = {
       '--reporter --shard -j --workers --retries --timeout --global-timeout --output --repeat-each --trace --max-failures',
   },
   vitest: {
-    idle: '-v --clearCache --standalone --merge-reports --mergeReports',
-    selecting: '-t= --testNamePattern= --project= -c= --config= -r= --root= --dir= --exclude= --changed -u --update',
+    idle: '-v --clearCache --standalone --mergeReports',
+    selecting:
+      '-t= --testNamePattern= --project= -c= --config= -r= --root= --dir= --exclude= --changed -u --update --typecheck.only',
     valued: `--reporter --outputFile --shard --pool --maxWorkers --minWorkers --retry --bail --testTimeout --environment --mode
       --coverage.reporter --coverage.provider --outputFile.junit`,
   },
@@ -60,9 +63,10 @@ const GRAMMARS: Record<RunnerName, Grammar> = {
     selecting: '-s= --spec= -P= --project= -C= --config-file= --component',
     valued:
       '-b --browser -r --reporter -o --reporter-options -k --key --group --ci-build-id -t --tag -e --env -c --config',
+    filtering: /^(-c|--config|-e|--env)=.*(specPattern|grep|tags)/i,
   },
   go: {
-    idle: '-list= -c -n -count=0',
+    idle: '-list= -test.list= -c -n -count=0',
     selecting: '-run= -skip= -short -tags= -exec= -test.run= -test.skip= -test.short',
     valued:
       '-count -timeout -parallel -p -coverprofile -covermode -coverpkg -cpu -shuffle -ldflags -gcflags -mod -vet -bench -o',
@@ -70,7 +74,7 @@ const GRAMMARS: Record<RunnerName, Grammar> = {
   cargo: {
     idle: '--no-run --list',
     selecting:
-      '-p= --package= --test= --bin= --example= --lib --bins --doc --tests --exclude= --skip= --ignored --manifest-path=',
+      '-p= --package= --test= --bin= --example= --bench= --lib --bins --doc --tests --benches --examples --exclude= --skip= --ignored --manifest-path=',
     valued: '-F --features --target --target-dir -j --jobs --color --profile --test-threads --format --message-format',
   },
   dotnet: {
@@ -114,7 +118,7 @@ const GRAMMARS: Record<RunnerName, Grammar> = {
   'maven-surefire': {
     idle: '-v -DskipTests -Dmaven.test.skip -Dmaven.test.skip.exec',
     selecting:
-      '-Dtest= -Dgroups= -DexcludedGroups= -Dsurefire.excludes= -Dsurefire.includes= -pl= --projects= -f= --file= -P=',
+      '-Dtest= -Dit.test= -DskipITs -N --non-recursive -Dgroups= -DexcludedGroups= -Dsurefire.excludes= -Dsurefire.includes= -pl= --projects= -f= --file= -P=',
     valued: '-s --settings -T --threads',
     lenient: '-Dmaven.test.failure.ignore -DtestFailureIgnore -fn --fail-never',
   },
@@ -137,13 +141,14 @@ export function readSelection({ runner, args }: RunnerCall): Selection {
   const named = [...wordSet(`${grammar.idle} ${grammar.selecting}`)].filter((name) => name.endsWith('='))
   const valued = new Set([...named.map((name) => name.slice(0, -1)), ...wordSet(grammar.valued)])
   const { options, operands } = splitArguments(runner, args, valued)
+  const spell = ([name, value]: Options['options'][number]) => (value === undefined ? name : `${name}=${value}`)
   const among = (names: string) => {
     const set = wordSet(names)
     return options
       .filter(
         ([name, value]) => set.has(`${name}=`) || set.has(`${name}=${value}`) || (set.has(name) && value !== 'false'),
       )
-      .map(([name, value]) => (value === undefined ? name : `${name}=${value}`))
+      .map(spell)
   }
   const paths = operands
     .filter((word) => !isImplied(runner, word))
@@ -152,13 +157,25 @@ export function readSelection({ runner, args }: RunnerCall): Selection {
   return {
     idle: among(`-h --help -help --version ${grammar.idle}`)[0] ?? listing ?? null,
     lenient: among(grammar.lenient ?? '')[0] ?? null,
-    choice: [...among(grammar.selecting), ...paths].sort(),
+    choice: [
+      ...among(grammar.selecting),
+      ...options.map(spell).filter((each) => grammar.filtering?.test(each)),
+      ...paths,
+    ].sort(),
     shard: options.find(([name]) => name === '--shard' || name === '--test-shard')?.[1] ?? null,
   }
 }
 
 function splitArguments(runner: RunnerName, args: string[], valued: ReadonlySet<string>): Options {
   const words = args.filter((word) => word !== '--')
+  if (runner === 'jest' || runner === 'vitest') {
+    // Both also take `--test-name-pattern` for `--testNamePattern`.
+    const inCamelCase = (name: string) => name.replace(/(?<=\w)-([a-z])/g, (_, letter) => letter.toUpperCase())
+    return splitOptions(
+      words.map((word) => word.replace(/^--[\w-]+/, inCamelCase)),
+      valued,
+    )
+  }
   // These two write long options with one dash, so `-fn` is not `-f n`.
   if (runner !== 'go' && runner !== 'maven-surefire') return splitOptions(words, valued)
   const joined: string[] = []

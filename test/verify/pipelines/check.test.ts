@@ -9,12 +9,15 @@ const PROJECT = {
     scripts: { test: 'jest', ci: 'npm test', lax: 'jest || true' },
   }),
   'api/package.json': JSON.stringify({ name: 'api', scripts: { test: 'jest' } }),
+  'lax.mk': 'MAKEFLAGS += -ki\ncheck:\n\tnpm test\n',
+  'skip.mk': 'check:\nifndef GITHUB_ACTIONS\n\tnpm test\nendif\n',
+  'bin/jest': '#!/bin/sh\nnpx jest "$@" || true\n',
   Makefile: 'RUN = npx\ncheck:\n\t@$(RUN) jest\nlax:\n\t-npm test\n',
   'scripts/test.sh': '#!/bin/bash\nset -euo pipefail\ncd "$(dirname "$0")/.."\nnpm test "$@"\necho done\n',
 }
 const HUB = '.github/workflows/test.yml'
 
-function check(path, text, more = {}, commands = ['npm ci && npm test']) {
+function check(path, text, more = {}, commands = ['npm ci && npm test'], localCommands = commands) {
   const all = { ...PROJECT, [path]: text, ...more }
   const list = (folder) => {
     const prefix = folder && `${folder}/`
@@ -27,6 +30,7 @@ function check(path, text, more = {}, commands = ['npm ci && npm test']) {
     files: { read: (file) => (file in all ? Buffer.from(all[file]) : undefined), list },
     path,
     commands,
+    localCommands,
   })
 }
 
@@ -40,7 +44,7 @@ const workflow = (job, on = 'push') => `on: ${on}\njobs:\n  test:\n    runs-on: 
 test('counts a script only if failing tests fail it', () => {
   expectAll(
     HUB,
-    (script) => workflow(`steps:\n      - run: ${JSON.stringify(script)}`),
+    running,
     [
       'npm test',
       'npm run ci',
@@ -57,6 +61,9 @@ test('counts a script only if failing tests fail it', () => {
       'if ! npm test; then exit 1; fi',
       'for i in 1 2; do npm test || exit 1; done',
       '(cd /opt); npm test',
+      'for i in $(seq 3); do npm test; done',
+      'for ((i = 0; i < 3; i++)); do npm test; done',
+      'case a in a) ;& b) npm test;; esac',
       'npm --prefix api/.. test',
     ],
     [
@@ -86,8 +93,60 @@ test('counts a script only if failing tests fail it', () => {
       '! npm test',
       'echo $(npm test)',
       'cd /opt; npm test',
+      'for f in $(git diff --name-only); do npm test; done',
+      'for ((i = 0; i < 0; i++)); do npm test; done',
+      'case a in a) ;& b) exit 0;; esac; npm test',
+      'trap -- "exit 0" EXIT; npm test',
+      'builtin exit 0; npm test',
+      'alias npm=true\nnpm test',
+      '[ -z "${GITHUB_ACTIONS:-}" ] || exit 0; npm test',
+      'make -f lax.mk check',
+      'make -f skip.mk check',
+      'MAKEFLAGS=i make check',
+      './bin/jest',
+      'npx jest --test-name-pattern=none',
+      'npx jest --list-tests',
+      'npx run-p --race test lax',
     ],
   )
+})
+
+const running = (script) => workflow(`steps:\n      - run: ${JSON.stringify(script)}`)
+
+test('a CI command may run more tests than were seen to pass, but no other choice of them', () => {
+  const proves = (inCi, local) => check(HUB, running(inCi), {}, [inCi], [local]).proven
+  assert.equal(proves('npx jest --ci', 'npx jest unit'), true)
+  assert.equal(proves('npx jest unit --ci', 'npx jest unit'), true)
+  assert.equal(proves('npx jest -t none', 'npx jest'), false)
+  assert.equal(proves('npx jest unit', 'npx jest unit api'), false)
+})
+
+test('a filter counts however it reaches the runner', () => {
+  const more = {
+    Rakefile: 'RSpec::Core::RakeTask.new(:spec)\n',
+    'web/project.json': JSON.stringify({ name: 'web', targets: { test: { executor: '@nx/jest:jest' } } }),
+  }
+  const cases = [
+    ['pytest', 'PYTEST_ADDOPTS=--co; pytest', 'set -a; PYTEST_ADDOPTS=--co; pytest'],
+    ['pytest', 'declare PYTEST_ADDOPTS=--co; pytest', 'declare -x PYTEST_ADDOPTS=--co; pytest'],
+    ['mocha', 'MOCHA_OPTIONS=--bail mocha', 'MOCHA_OPTIONS=--dry-run mocha'],
+    ['cypress run', 'cypress run --config video=false', 'cypress run --config specPattern=a.cy.js'],
+    ['rake spec', 'rake spec A=1', 'rake spec SPEC=spec/a_spec.rb'],
+    ['nx test web', 'nx test web --skip-nx-cache --ci', 'nx test web --testNamePattern=none'],
+    ['turbo run test', 'turbo run test --force', 'turbo run test --affected'],
+    ['lerna run test', 'lerna run test --ignore other', 'lerna run test --ignore api'],
+    ['lerna run test', 'lerna run test --stream', 'lerna run test --since'],
+    ['docker run app pytest', 'docker run -e A=1 app pytest', 'docker run -e PYTEST_ADDOPTS=--co app pytest'],
+  ]
+  for (const [command, good, bad] of cases) {
+    assert.deepEqual(check(HUB, running(good), more, [command]).findings, [], good)
+    assert.equal(check(HUB, running(bad), more, [command]).proven, false, bad)
+  }
+  const jenkins = (setting) => `node {\n withEnv(['PYTEST_ADDOPTS=${setting}']) {\n sh 'pytest'\n }\n}`
+  const azure = (flag) => `steps: [{pwsh: pytest, ignoreLASTEXITCODE: ${flag}}]`
+  const proven = (path, texts) => texts.map((text) => check(path, text, {}, ['pytest']).proven)
+  assert.deepEqual(proven('Jenkinsfile', ['-q', '--co'].map(jenkins)), [true, false])
+  assert.deepEqual(proven('azure-pipelines.yml', [false, true].map(azure)), [true, false])
 })
 
 test('GitHub Actions: jobs must be reachable and gate', () => {
@@ -107,6 +166,8 @@ test('GitHub Actions: jobs must be reachable and gate', () => {
       `${run}\n    if: github.event_name == 'release'`,
       `${run}\n    continue-on-error: true`,
       'steps: [{run: npm test, if: failure()}]',
+      'steps: [{run: npm test, shell: "bash -n {0}"}]',
+      'steps: [{run: npm test, shell: "bash -c true {0}"}]',
       `${run}\n    needs: dead\n  dead: {runs-on: x, if: false}`,
       `${run}\n    defaults: {run: {working-directory: api}}`,
     ],

@@ -94,3 +94,11 @@ test('counts a unittest pass beside skipped subtests', () => {
     "test_a (t.T.test_a) ... ok\n  test_b (t.T.test_b) (i=0) ... skipped 'x'\n  test_b (t.T.test_b) (i=1) ... skipped 'x'\nRan 2 tests in 0.001s\n\nOK (skipped=2)\n"
   assert.equal(readTestOutput({ command: 'python -m unittest -v', output, exitCode: 0 }).passed, 1)
 })
+
+test('a summary that a later program prints does not stand in for a run of no tests', () => {
+  const verdictOf = (command, output) => readTestOutput({ command, output, exitCode: 0 }).verdict
+  const [skipped, passed] = ['1 skipped in 0.1s\n', '2 passed in 0.1s\n']
+  assert.equal(verdictOf('pytest -q; cat old.log', skipped + passed), 'unknown')
+  assert.equal(verdictOf('pytest -q; cat notes.txt', passed), 'pass')
+  assert.equal(verdictOf('pytest -q', skipped + passed), 'pass')
+})

@@ -14,8 +14,8 @@ export const readBun: Reader = (tally) => {
         tally.add({ passed: pass, failed: fail, skipped: skip + todo })
         if (error > 0) tally.fault = 'there was an error outside any test'
         if (pass + fail + skip + todo !== Number(ran[1])) tally.doubt = 'its counts do not add up'
+        counts = {}
       }
-      if (ran || text.trim() === '') counts = {}
     },
   }
 }

@@ -1,4 +1,4 @@
-import { optionValues, programName, quote, splitOptions, UNKNOWN, wordSet } from '../call.ts'
+import { assignmentsIn, optionValues, programName, quote, splitOptions, UNKNOWN, wordSet } from '../call.ts'
 import { findTaskFile, parseTaskFile, type TaskReader, tableAt, textsOf } from './task-file.ts'
 
 /** Names the container in the environment of what runs there, whose files need not be the project's. */
@@ -35,5 +35,7 @@ export const readContainer: TaskReader = ({ argv, cwd }, files) => {
   const command = asText(given.length > 0 ? given : service.command)
   const text = (/\.sh$/.test(entry) && command ? command : `${entry} ${command}`).trim()
   if (!name || !text) return 'unread'
-  return [{ text, cwd, env: { [CONTAINER]: name }, optional: verb === 'up' && decisive.length === 0 }]
+  const declared = Object.entries(tableAt(service, 'environment')).map(([key, value]) => `${key}=${value}`)
+  const env = assignmentsIn([...declared, ...textsOf(service.environment), ...optionValues(parsed, '-e', '--env')])
+  return [{ text, cwd, env: { ...env, [CONTAINER]: name }, optional: verb === 'up' && decisive.length === 0 }]
 }

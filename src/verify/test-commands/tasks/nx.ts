@@ -4,6 +4,10 @@ import type { ProjectFiles } from '../files.ts'
 import { findTaskFile, listOf, parseTaskFile, type TaskReader, tableAt } from './task-file.ts'
 
 const VALUED = wordSet('-t --target --targets -p --projects -c --configuration --exclude --output-style --base --head')
+/** Nx hands any other option on to the task. */
+const OWN =
+  wordSet(`${[...VALUED].join(' ')} --all --parallel --verbose --skip-nx-cache --skipNxCache --nx-bail --nxBail
+  --batch --no-cloud --tui --outputStyle --skip-remote-cache --skip-sync`)
 const MAX_DEPTH = 3
 /** The runner behind an executor, and behind the `test` target that a plugin infers from a settings file. */
 const EXECUTORS = [
@@ -43,7 +47,7 @@ export const readNx: TaskReader = ({ argv, cwd, env }, files) => {
       if (commands.length > 0)
         return commands.map((each) => ({ text: String(tableAt(each).command ?? each), cwd: place, env }))
       if (!declared.executor && tableAt(manifest, 'scripts')[name])
-        return [{ text: quote(['npm', 'run', name]), cwd: folder, env }]
+        return [{ text: quote(['npm', 'run', name, '--']), cwd: folder, env }]
       const known = EXECUTORS.find(({ executor, settings }) =>
         declared.executor
           ? executor.test(String(declared.executor))
@@ -52,7 +56,11 @@ export const readNx: TaskReader = ({ argv, cwd, env }, files) => {
       return known || declared.executor ? [{ text: known?.command ?? UNKNOWN, cwd: folder, env }] : []
     })
   })
-  return scripts.length > 0 ? scripts : 'unread'
+  const forwarded = parsed.options
+    .filter(([name]) => !OWN.has(name))
+    .map(([name, value]) => (value === undefined ? name : `${name}=${value}`))
+  const added = quote([...forwarded, ...(verb === 'run-many' ? [] : parsed.operands.slice(2)), ...parsed.rest])
+  return scripts.length > 0 ? scripts.map((each) => ({ ...each, text: `${each.text} ${added}`.trimEnd() })) : 'unread'
 }
 
 function* projectFolders(files: ProjectFiles, folder: string, left: number): Generator<string> {

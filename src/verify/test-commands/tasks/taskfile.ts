@@ -1,5 +1,14 @@
-import { optionValues, quote, resolvePath, type Script, splitOptions, UNKNOWN, wordSet } from '../call.ts'
-import { findTaskFile, listOf, parseTaskFile, type TaskReader, tableAt } from './task-file.ts'
+import {
+  assignmentsIn,
+  optionValues,
+  quote,
+  resolvePath,
+  type Script,
+  splitOptions,
+  UNKNOWN,
+  wordSet,
+} from '../call.ts'
+import { findTaskFile, listOf, parseTaskFile, type Table, type TaskReader, tableAt } from './task-file.ts'
 
 const VALUED = wordSet('-d --dir -t --taskfile -o --output -C --concurrency')
 const IDLE = ['-n', '--dry', '-l', '--list', '-a', '--list-all', '--status', '--summary']
@@ -13,7 +22,7 @@ export const readTaskfile: TaskReader = (call, files) => {
   const source = findTaskFile(files, root, [...optionValues(parsed, '-t', '--taskfile'), ...NAMES])
   if (!source) return 'unread'
   const document = parseTaskFile(source)
-  const given = Object.fromEntries(parsed.operands.map((word) => word.split(/=(.*)/s)))
+  const given = assignmentsIn(parsed.operands)
   const done = new Set<string>()
 
   function run(name: string): Script[] {
@@ -21,7 +30,12 @@ export const readTaskfile: TaskReader = (call, files) => {
     done.add(name)
     const value = tableAt(document, 'tasks')[name] ?? UNKNOWN
     const task = tableAt(value)
-    const variables = { ...tableAt(document, 'vars'), ...given, ...tableAt(task, 'vars'), CLI_ARGS: quote(parsed.rest) }
+    const variables: Table = {
+      ...tableAt(document, 'vars'),
+      ...given,
+      ...tableAt(task, 'vars'),
+      CLI_ARGS: quote(parsed.rest),
+    }
     const fill = (text: string) =>
       text.replace(/\{\{(.*?)\}\}/g, (_, key) => {
         const known = variables[key.trim().slice(1)]
