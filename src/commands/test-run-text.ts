@@ -11,7 +11,10 @@ export function describeTests(verdict: TestRunVerdict, results: TestResult[]): s
     .filter((name) => verdict[name] > 0)
     .map((name) => `${verdict[name]} ${name}`)
   const failures = results.filter(({ status }) => status === 'failed')
-  const reasons = new Set([...(failures.length > 0 ? [] : [verdict.reason ?? '']), ...verdict.problems])
+  const reasons = new Set([
+    (failures.length > 0 ? verdict.unexplained?.reason : verdict.reason) ?? '',
+    ...verdict.problems,
+  ])
   const details = [
     ...[...reasons].filter(Boolean),
     ...failures.slice(0, MAX_LISTED).map((result) => `${red('failed')} ${nameOf(result)}`),

@@ -1,16 +1,19 @@
 import * as v from 'valibot'
 import { declaredOutputs } from '../store/declared-outputs.ts'
-import type { Hash, Link } from '../store/link.ts'
+import { type Hash, type Link, sha256 } from '../store/link.ts'
 import { type Run, readRun } from '../store/manifest.ts'
 import { isWithin } from '../store/names.ts'
 import { HashSchema } from '../store/node.ts'
-import { ObjectError, type ObjectReader, type ObjectWriter, putNode } from '../store/objects.ts'
+import { type ObjectReader, putNode } from '../store/objects.ts'
 import type { Project } from '../store/project.ts'
 import { storedRef } from '../store/ref-names.ts'
 import type { State } from '../store/state.ts'
-import { findEntry } from '../store/tree.ts'
+import type { Transaction } from '../store/transaction.ts'
+import { type Entry, findEntry } from '../store/tree.ts'
 import { diffTrees, type FileDifference } from '../store/tree-diff.ts'
-import { readTestRunFacts, readTestRunVerdict } from '../verify/junit/recorded.ts'
+import { readTestRunFacts } from '../verify/junit/recorded.ts'
+import { findStandingRuns, isConclusive, readTestRun, type StandingRun } from '../verify/junit/standing.ts'
+import { unlessPurged } from './unless-purged.ts'
 
 export const TEST_RUN_KEY = 'command'
 
@@ -19,13 +22,21 @@ const RECENT_TEST_RUNS = 24
 /** Pulled runs are in no index here, and are found among this many of the newest runs of any kind. */
 const RECENT_RUNS = 200
 
-/** For one tree: the newest run of each set of tests, oldest first. The links are weak, so runs can be forgotten. */
+/**
+ * For one tree, oldest first: the newest run of each command for each set of tests. `testSet` is a hash of both. The
+ * links are weak, so runs can be forgotten.
+ */
 const IndexSchema = v.array(v.strictObject({ run: HashSchema, testSet: v.string() }))
 const indexRef = (tree: Link) => `:results/${tree.hash}`
 
-export function indexTestRun(writer: ObjectWriter, state: State, tree: Link, run: Hash, testSet: string): void {
-  const others = readIndex(state, tree).filter((entry) => entry.testSet !== testSet)
-  state.refs.set(indexRef(tree), putNode(writer, [...others, { run, testSet }]))
+export function indexTestRun(transaction: Transaction, state: State, trees: Link[], run: Run): void {
+  const { verdict, command } = readTestRun(transaction.objects, run)
+  if (verdict.testSet === null && !isConclusive(verdict)) return
+  const testSet = sha256(JSON.stringify([verdict.testSet, command, verdict.unexplained !== undefined]))
+  for (const tree of trees) {
+    const others = readIndex(state, tree).filter((entry) => entry.testSet !== testSet)
+    state.refs.set(indexRef(tree), putNode(transaction, [...others, { run: run.id, testSet }]))
+  }
 }
 
 export interface SameTreeOptions {
@@ -35,32 +46,34 @@ export interface SameTreeOptions {
   omit?: string[] | undefined
 }
 
-/** The runs whose test results hold for a tree, oldest first. `objects` must be able to read that tree. */
+/**
+ * The runs whose test results, or whose unexplained failure, hold for a tree, oldest first. `objects` must be able to
+ * read that tree.
+ */
 export function findTestRuns(
   project: Project,
   objects: ObjectReader,
   tree: Link,
   options: SameTreeOptions = {},
-): Hash[] {
+): StandingRun[] {
   const { state } = project.store
   const outputs = [...declaredOutputs(project), ...(options.omit ?? [])]
   const runs = [...candidates(project, tree)].flatMap((id) => {
     const summary = state.summaryOf(id)
     return summary?.status === 'completed' && summary.origin !== 'imported' ? [readRun(objects, id)] : []
   })
-  const bySet = new Map<string, Hash>()
-  for (const run of runs.sort((a, b) => Date.parse(a.time) - Date.parse(b.time))) {
-    try {
-      const { testSet } = readTestRunVerdict(objects, run)
-      if (testSet === null || !isSameTree(objects, run, tree, outputs, options.declared ?? [])) continue
-      bySet.delete(testSet)
-      bySet.set(testSet, run.id)
-    } catch (error) {
-      // Results that were destroyed on purpose are gone. Damaged ones must not quietly hide a failure.
-      if (!(error instanceof ObjectError && error.state === 'purged')) throw error
-    }
-  }
-  return [...bySet.values()]
+  const ofTree = runs
+    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
+    .flatMap((run) => {
+      const read = () => isSameTree(objects, run, tree, outputs, options.declared ?? []) && readTestRun(objects, run)
+      return unlessPurged(read) || []
+    })
+  return findStandingRuns(objects, ofTree)
+}
+
+/** A shell empties the file of `> test.log` before the command begins, and it is filled after the freeze. */
+export function isRedirection(path: string, entry: Entry | undefined): boolean {
+  return entry?.sizeBytes === 0 && /\.(json|txt|log|out)$/i.test(path)
 }
 
 function readIndex(state: State, tree: Link): v.InferOutput<typeof IndexSchema> {
@@ -92,7 +105,9 @@ function candidates({ store: { state }, scopes }: Project, tree: Link): Set<Hash
 function isSameTree(objects: ObjectReader, run: Run, tree: Link, outputs: string[], declared: string[]): boolean {
   if (run.input.hash === tree.hash) return true
   const left = new Map(readTestRunFacts(objects, run).changes.map(({ path, hash }) => [path, hash]))
-  const isHarmless = ({ path, after }: FileDifference) =>
+  const isHarmless = ({ path, before, after }: FileDifference) =>
+    isRedirection(path, before) ||
+    isRedirection(path, after) ||
     outputs.some((output) => isWithin(path, output)) ||
     left.get(path) === (after?.link?.hash ?? null) ||
     declared.some((input) => isWithin(path, input) && !findEntry(objects, run.input, input))

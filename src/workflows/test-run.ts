@@ -23,7 +23,7 @@ import { quote } from '../verify/test-commands/call.ts'
 import { treeFiles } from '../verify/test-commands/files.ts'
 import judge from './judges/run.ts'
 import { existingReports, looksLikeReport, type ReportPath, withFreshReports } from './test-run-reports.ts'
-import { indexTestRun, TEST_RUN_KEY } from './test-run-results.ts'
+import { indexTestRun, isRedirection, TEST_RUN_KEY } from './test-run-results.ts'
 
 export interface TestRunOptions extends Pick<Supervision, 'argv' | 'timeoutMs' | 'stdin' | 'onOutput'> {
   /** Where the command runs, inside the project. By default its root. */
@@ -132,10 +132,9 @@ async function record(
   run.addContext('facts.json', formatJson(masker.json(facts)))
 
   const { ending, verdict } = await run.judge(judge)
-  const sealed = await run.seal(ending, (state, { id }) => {
+  const sealed = await run.seal(ending, (state, recorded) => {
     declareOutputs(project, transaction, state, outputs)
-    if (verdict.testSet === null) return
-    for (const tree of [run.start.input, after]) indexTestRun(transaction, state, tree, id, verdict.testSet)
+    indexTestRun(transaction, state, [run.start.input, after], recorded)
   })
   return { run: sealed, exit, verdict, results: readResults(project.store.objects, sealed) }
 }
@@ -146,7 +145,7 @@ async function changesSince(run: OpenRun, omit: string[]): Promise<{ tree: Link;
   const { tree } = await freezeProject(run.project, scratch, { omit, distrustCache: true })
   const changes = Array.from(diffTrees(scratch.objects, run.start.input, tree), ({ path, before, after }) => ({
     path,
-    isNew: before === undefined,
+    isNew: before === undefined || isRedirection(path, before),
     hash: after?.link?.hash ?? null,
   }))
   return { tree, changes }

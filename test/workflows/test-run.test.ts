@@ -36,7 +36,9 @@ const writing = (project, xml, more = '') => shell(project, `echo '${xml}' > jun
 
 async function runsFor(project, options = {}) {
   const scratch = new Scratch(project.store.objects)
-  return findTestRuns(project, scratch.objects, (await freezeProject(project, scratch, options)).tree, options)
+  return findTestRuns(project, scratch.objects, (await freezeProject(project, scratch, options)).tree, options).map(
+    ({ run }) => run,
+  )
 }
 
 describe('tea run', { concurrency: 2 }, () => {
@@ -80,7 +82,7 @@ describe('tea run', { concurrency: 2 }, () => {
     }
     await assert.rejects(shell(project, 'true', ['notes.xml']), { code: 'NOT_A_REPORT' })
     await assert.rejects(runTests(project, { argv: ['npm test'] }), { code: 'COMMAND_NOT_FOUND' })
-    assert.deepEqual(await runsFor(project), [])
+    for (const id of await runsFor(project)) assert.deepEqual(readRecordedResults(project.store.objects, id), [])
   })
 
   test('finds results for the same files less outputs, the newest last, and never imported ones', async () => {

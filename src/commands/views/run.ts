@@ -1,13 +1,12 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { isAbsolute, join } from 'node:path'
-import { parseJson } from '../../parse.ts'
 import type { Run } from '../../store/manifest.ts'
 import { openProject, type Project } from '../../store/project.ts'
 import { resolveInProject } from '../../store/project-paths.ts'
 import { MASK } from '../../store/secret-shapes.ts'
 import { changedTests } from '../../verify/junit/changes.ts'
-import { readResults, readTestRunVerdict, TestRunRequestSchema } from '../../verify/junit/recorded.ts'
+import { readResults, readTestRunRequest, readTestRunVerdict } from '../../verify/junit/recorded.ts'
 import { quote } from '../../verify/test-commands/call.ts'
 import type { RunView } from '../run-view.ts'
 import { describeTests } from '../test-run-text.ts'
@@ -17,7 +16,7 @@ import { table } from '../text-table.ts'
 export default {
   show(project, run) {
     const { objects } = project.store
-    const { argv, folder } = requestOf(project, run)
+    const { argv, folder } = readTestRunRequest(project.store.objects, run)
     const verdict = readTestRunVerdict(objects, run)
     const ending = verdict.exitCode === null ? 'did not finish' : `exited ${verdict.exitCode}`
     const command = oneLine(`$ ${quote(argv)}  (${ending}${folder ? `, in ${folder}` : ''})`)
@@ -36,18 +35,14 @@ export default {
   },
 
   execution(project, run) {
-    const command = quote(requestOf(project, run).argv)
+    const command = quote(readTestRunRequest(project.store.objects, run).argv)
     return { commands: [command], run: async (folder) => [{ command, ...(await runAgain(project, run, folder)) }] }
   },
 } satisfies RunView
 
-function requestOf({ store }: Project, run: Run) {
-  return parseJson(TestRunRequestSchema, store.objects.read(run.request), 'request.json')
-}
-
 /** Records the command again in the copy, with a store that is then thrown away, and compares the two verdicts. */
 async function runAgain(project: Project, run: Run, copy: string): Promise<{ match: boolean; detail: string }> {
-  const { argv, folder, junit, timeoutMs } = requestOf(project, run)
+  const { argv, folder, junit, timeoutMs } = readTestRunRequest(project.store.objects, run)
   if (argv.some((word) => word.includes(MASK))) return { match: false, detail: 'it held a secret, which was not kept' }
   if (junit.some(isAbsolute)) return { match: false, detail: 'it writes its report outside the project' }
   const store = mkdtempSync(join(tmpdir(), 'tea-replay-store-'))

@@ -23,14 +23,16 @@ export function failsWhole(result: TestResult, test: TestIdentity): boolean {
   return sharedEnd(segmentsOf(owner), test.file.endsWith('.go') ? path.slice(0, -1) : path) > 0
 }
 
+/** A runner's paths start from its own folder, or from the root of another machine. */
+export function fitOfFile(reportedPath: string, path: string): number {
+  const [reported, actual] = [reportedPath.split('/'), path.split('/')]
+  const shared = sharedEnd(reported, actual)
+  if (shared < Math.min(reported.length, actual.length)) return 0
+  return 1 + shared * 2 + Number(reported.length === actual.length)
+}
+
 function fitOfPlace(result: TestResult, test: TestIdentity): number {
-  if (result.file !== null) {
-    // A runner's paths start from its own folder, or from the root of another machine.
-    const [reported, actual] = [result.file.split('/'), test.file.split('/')]
-    const shared = sharedEnd(reported, actual)
-    if (shared < Math.min(reported.length, actual.length)) return 0
-    return 1 + shared * 2 + Number(reported.length === actual.length)
-  }
+  if (result.file !== null) return fitOfFile(result.file, test.file)
   if (isFromNode(result) && isScript(test.file)) return 1
   const owner = segmentsOf(
     test.file.endsWith('.rs') ? `${result.classname}::${result.name}` : result.classname || result.name,

@@ -50,8 +50,20 @@ export const TestRunVerdictSchema = v.object({
   changedInputs: v.array(v.string()),
   /** A hash of which tests have a usable result. A later run with the same one replaces this run whole. */
   testSet: v.nullable(v.string()),
+  /** Present if it went wrong in a way that its results do not account for, so that any test may be at fault. */
+  unexplained: v.optional(
+    v.object({
+      reason: v.string(),
+      /** False if nothing shows that it was a run of tests at all, as with a linter or a mistyped script. */
+      showsTests: v.boolean(),
+    }),
+  ),
 })
 export type TestRunVerdict = v.InferOutput<typeof TestRunVerdictSchema>
+
+export function readTestRunRequest(objects: ObjectReader, run: Pick<Run, 'request'>): TestRunRequest {
+  return parseJson(TestRunRequestSchema, objects.read(run.request), 'request.json')
+}
 
 export function readTestRunVerdict(objects: ObjectReader, run: Pick<Run, 'verdict'>): TestRunVerdict {
   return parseJson(TestRunVerdictSchema, run.verdict ? objects.read(run.verdict) : Buffer.alloc(0), 'verdict.json')

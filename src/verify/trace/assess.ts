@@ -1,9 +1,9 @@
 import type { Criterion } from '../criteria/model.ts'
+import type { TestIdentity } from '../junit/names.ts'
 import { coverageOf } from '../tests/model.ts'
 import { type CitedTest, citeTest, describeState } from './citations.ts'
 import type { Claim } from './claims.ts'
 import { levelsOf } from './request.ts'
-import type { ResultOf } from './results.ts'
 import type { Survey } from './survey.ts'
 import type { TracedCriterion, TracedTest } from './verdict.ts'
 import { type Coverage, isLevelCounted } from './vocabulary.ts'
@@ -12,7 +12,7 @@ const MAX_SUGGESTIONS = 5
 
 export interface Assessing {
   survey: Survey
-  resultOf: ResultOf
+  resultOf(test: TestIdentity): TracedTest['result']
   /** The ids of the live records that count, by criterion. */
   live: Map<string, string[]>
 }
@@ -93,7 +93,7 @@ export function describeCriterion(survey: Survey, criterion: Criterion) {
 
 function traceTest({ survey, resultOf }: Assessing, cited: CitedTest, isRefused: boolean): TracedTest {
   const { file, line, title, level, state } = cited
-  const result = resultOf(cited)
+  const result = resultOf(cited.test ?? { file, title, suites: [] })
   let note: string | null = null
   if (coverageOf(state) === 'never') note = `It ${describeState(cited)}.`
   else if (isRefused) note = 'It does not prove the criterion.'

@@ -20,7 +20,12 @@ const TraceFactsSchema = v.object({
   /** The earlier run whose proposed criteria are traced again. */
   proposedBy: v.nullable(HashSchema),
   /** Test results, oldest first: those of a `tea run`, or of a JUnit file, which are then in the context at `parsed`. */
-  results: v.array(v.union([v.object({ run: HashSchema }), v.object({ file: v.string(), parsed: v.string() })])),
+  results: v.array(
+    v.union([
+      v.object({ run: HashSchema, isRerun: v.optional(v.literal(true)) }),
+      v.object({ file: v.string(), parsed: v.string() }),
+    ]),
+  ),
   /** Null if no agent ran. */
   agent: v.nullable(
     v.object({

@@ -24,7 +24,6 @@ import {
 import { writeMatrix } from './matrix.ts'
 import { suggestCommands } from './next-commands.ts'
 import { levelsOf, readTraceRequest, type TraceRequest } from './request.ts'
-import { openResults } from './results.ts'
 import { writeSummaries } from './summary.ts'
 import { type Survey, surveyScope } from './survey.ts'
 import type { TracedCriterion, TraceFailure, TraceVerdict } from './verdict.ts'
@@ -62,7 +61,9 @@ async function judgeTrace(evidence: Evidence, survey: Survey, facts: TraceFacts)
   const status = collectionStatusOf(request, live)
   const isEligible = request.allowGate && status === 'COLLECTED'
 
-  const assessing = { survey, resultOf: openResults(evidence, facts, inventory), live: countedRecords(live) }
+  const results =
+    facts.results.length > 0 ? (await import('./results.ts')).openResults(evidence, facts, inventory) : null
+  const assessing = { survey, resultOf: results?.resultOf ?? (() => null), live: countedRecords(live) }
   const counted = criteria.filter((criterion) => !mapped.setApart.has(criterion))
   const claimOf = (each: Criterion) => mapped.claims.get(each) ?? answer?.claims.get(each) ?? carried.get(each)
   const rows = counted.map((criterion) => assessCriterion(assessing, criterion, claimOf(criterion)))
@@ -73,8 +74,8 @@ async function judgeTrace(evidence: Evidence, survey: Survey, facts: TraceFacts)
 
   const buckets = countBuckets(rows, isCovered)
   const { trustDeclared } = request
-
-  const gate = isEligible ? decideGate(buckets, findCaps(survey, rows, live)) : null
+  const caps = () => [...(results?.findUnexplained(rows) ?? []), ...findCaps(survey, rows, live)]
+  const gate = isEligible ? decideGate(buckets, caps()) : null
   const waivers = await readWaivers(evidence, request, criteria, gate?.status ?? null)
   const helpers = new Set<string>()
   for (const file of new Set(rows.flatMap(({ tests }) => tests.map(({ file }) => file)))) {

@@ -11,6 +11,7 @@ import {
   PrioritySchema,
   ScopeSchema,
   SetApartSchema,
+  UNEXPLAINED_FAILURE,
 } from './vocabulary.ts'
 
 const Count = v.number()
@@ -150,6 +151,11 @@ export const TraceVerdictSchema = v.object({
   commands: v.object({ judge: Text, draft: Text }),
 })
 export type TraceVerdict = v.InferOutput<typeof TraceVerdictSchema>
+
+/** Whether a failure that no known test accounts for holds the gate below PASS. */
+export function hasUnexplained({ gate }: TraceVerdict): boolean {
+  return gate?.reasons.some(({ code }) => code === UNEXPLAINED_FAILURE) ?? false
+}
 
 /** The `verdict.json` of a failed or interrupted trace. A rejected answer has `findings`. */
 const TraceFailureSchema = v.object({

@@ -22,6 +22,9 @@ export const GateTypeSchema = v.picklist(GATE_TYPES)
 
 export const GateStatusSchema = v.picklist(['PASS', 'CONCERNS', 'FAIL'])
 
+/** The code of the gate's reason for a failure of the tests that no known test accounts for. */
+export const UNEXPLAINED_FAILURE = 'unexplained-failure'
+
 export const COLLECTION_MODES = [
   'contract_static',
   'inventory_only',

@@ -1,5 +1,5 @@
 import { TeaError } from '../../errors.ts'
-import { formatJson, parseJson } from '../../parse.ts'
+import { formatJson } from '../../parse.ts'
 import { type Link, sha256 } from '../../store/link.ts'
 import type { ObjectReader } from '../../store/objects.ts'
 import { findEntry, isFileEntry, readTreeFile } from '../../store/tree.ts'
@@ -7,8 +7,8 @@ import type { Judge } from '../../verify/judge.ts'
 import {
   RESULTS_FILE,
   readTestRunFacts,
+  readTestRunRequest,
   type TestRunFacts,
-  TestRunRequestSchema,
   type TestRunVerdict,
   usableResults,
 } from '../../verify/junit/recorded.ts'
@@ -19,12 +19,14 @@ import { quote } from '../../verify/test-commands/call.ts'
 import { treeFiles } from '../../verify/test-commands/files.ts'
 
 const MAX_ROOT_DEPTH = 100
+/** A shell exits with more than this when a signal ended its command. */
+const MAX_OWN_EXIT_CODE = 128
 
 /** Says from a command's exit, its output and its reports whether tests ran and passed. */
 export default {
   rules: 'run/1',
   async judge({ objects, request, input, context, attempts: [attempt = context] }) {
-    const { argv, folder, junit } = parseJson(TestRunRequestSchema, objects.read(request), 'request.json')
+    const { argv, folder, junit } = readTestRunRequest(objects, { request })
     const facts = readTestRunFacts(objects, { context })
     const streams = ['stdout.txt', 'stderr.txt'].map((name) => {
       const entry = findEntry(objects, attempt, name)
@@ -37,7 +39,11 @@ export default {
     const changedInputs = facts.changes.filter(({ isNew }) => !isNew).map(({ path }) => path)
     const counts = results.length > 0 ? countResults(results) : printed
     const { passed, failed, skipped, cancelled } = counts
-    const [word, reason] = decide({ facts, printed, counts, problems, changedInputs, hasReport: junit.length > 0 })
+    const findings = { facts, printed, counts, problems, changedInputs, hasReport: junit.length > 0 }
+    const [word, reason] = decide(findings)
+    const listed = countResults(results).failed
+    const unexplained = listed > 0 ? findUnlisted(findings) : word === 'fail' ? reason : problems[0]
+    const showsTests = findings.hasReport || exitCode === null || printed.runners.length + failed + cancelled > 0
     const executed = usableResults(results, changedInputs).filter(({ status }) => status !== 'skipped')
     const names = executed.map(({ file, classname, suites, name }) => JSON.stringify([file, classname, suites, name]))
     const testSet = results.length > 0 ? sha256(names.sort().join('\n')) : null
@@ -55,6 +61,7 @@ export default {
         problems,
         changedInputs,
         testSet,
+        ...(unexplained && { unexplained: { reason: unexplained, showsTests } }),
       },
       outputs: results.length > 0 ? { [RESULTS_FILE]: formatJson(results) } : ({} as Record<string, string>),
       publishes: [],
@@ -103,7 +110,7 @@ interface Findings extends Pick<TestRunVerdict, 'problems' | 'changedInputs'> {
 
 function decide(findings: Findings): [TestRunVerdict['verdict'], string | null] {
   const { facts, printed, counts, problems, changedInputs, hasReport } = findings
-  if (facts.exitCode === null) return ['fail', facts.timedOut ? 'It timed out.' : `It was ended by ${facts.signal}.`]
+  if (facts.exitCode === null) return ['fail', describeStop(facts)]
   if (counts.failed > 0) return ['fail', `${counts.failed} of its tests failed.`]
   if (printed.verdict === 'fail' || (!hasReport && printed.verdict !== 'pass')) return [printed.verdict, printed.reason]
   if (facts.exitCode !== 0) return ['fail', `It exited with code ${facts.exitCode}.`]
@@ -114,4 +121,16 @@ function decide(findings: Findings): [TestRunVerdict['verdict'], string | null] 
   }
   if (counts.passed > 0) return ['pass', null]
   return counts.skipped > 0 ? ['skipped-only', 'Every test was skipped.'] : ['empty', 'Its report lists no tests.']
+}
+
+/** What else went wrong in a run whose reports do list failures. */
+function findUnlisted({ facts, printed, counts, problems }: Findings): string | undefined {
+  if (facts.exitCode === null) return describeStop(facts)
+  if (facts.exitCode > MAX_OWN_EXIT_CODE) return `It exited with code ${facts.exitCode}, as after a crash.`
+  const shown = printed.failed + printed.cancelled
+  return shown > counts.failed ? `Its output shows ${shown} failures, and its reports ${counts.failed}.` : problems[0]
+}
+
+function describeStop({ timedOut, signal }: TestRunFacts): string {
+  return timedOut ? 'It timed out.' : `It was ended by ${signal}.`
 }

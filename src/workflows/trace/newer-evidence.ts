@@ -1,11 +1,8 @@
 import { type Hash, shortId } from '../../store/link.ts'
-import { type Run, readRun } from '../../store/manifest.ts'
-import { ObjectError } from '../../store/objects.ts'
+import type { Run } from '../../store/manifest.ts'
 import type { Project } from '../../store/project.ts'
 import { isRevoked } from '../../store/publication.ts'
 import { findEntry } from '../../store/tree.ts'
-import type { resultMatcher } from '../../verify/junit/match.ts'
-import { readRecordedResults } from '../../verify/junit/recorded.ts'
 import {
   isSameLevels,
   type JudgingRun,
@@ -14,43 +11,23 @@ import {
   readJudgingRun,
 } from '../../verify/trace/judgements.ts'
 import type { TraceRequest } from '../../verify/trace/request.ts'
-import type { TraceVerdict } from '../../verify/trace/verdict.ts'
+import { hasUnexplained, type TraceVerdict } from '../../verify/trace/verdict.ts'
 import { findTestRuns } from '../test-run-results.ts'
+import { unlessPurged } from '../unless-purged.ts'
 import type { Present } from './present.ts'
 
-type Contradictions = (run: Run, request: TraceRequest, verdict: TraceVerdict) => Promise<string[]>
+export type Contradictions = (run: Run, request: TraceRequest, verdict: TraceVerdict) => Promise<string[]>
 
 /** Returns a function that says which test results and judgements, recorded since one of `runs`, contradict it. */
 export function findNewerEvidence(project: Project, present: Present, runs: Run[]): Contradictions {
-  const testRuns = findTestRuns(project, present.objects, present.tree, { declared: present.declared }).map((id) =>
-    readRun(present.objects, id),
-  )
+  const testRuns = findTestRuns(project, present.objects, present.tree, { declared: present.declared })
   const judgingRuns = judgingRunsSince(project, runs.map(({ time }) => time).sort()[0] ?? '')
-  const matchers = new Map<string, ReturnType<typeof resultMatcher>>()
+  let compare: Promise<Contradictions> | undefined
 
-  const byResults: Contradictions = async (run, request, { criteria }) => {
-    const newer = testRuns.filter(({ time }) => time > run.time)
-    if (newer.length === 0) return []
-    const { inventory } = await present.linksFor(request)
-    const { resultMatcher } = await import('../../verify/junit/match.ts')
-    const key = JSON.stringify([newer.length, request.testDirs])
-    const find =
-      matchers.get(key) ??
-      resultMatcher(
-        newer.map(({ id }) => readRecordedResults(present.objects, id)),
-        inventory.tests,
-      )
-    matchers.set(key, find)
-    return criteria
-      .flatMap(({ tests }) => tests)
-      .flatMap(({ file, line, title, state, result, counts }) => {
-        const test = inventory.files.get(file)?.tests.find((each) => each.line === line && each.title === title)
-        const found = find(test ?? { file, title, suites: [] })
-        if (!found || found.status === result?.status) return []
-        const wasAwaited = result !== null || state === 'conditional' || state === 'excluded'
-        const matters = found.status === 'passed' ? wasAwaited : counts
-        return matters ? [`test ${found.status} in run ${shortId(newer[found.set]?.id ?? '')}: ${file}, ${title}`] : []
-      })
+  const byResults: Contradictions = async (run, request, verdict) => {
+    if (testRuns.length === 0 && !hasUnexplained(verdict)) return []
+    compare ??= import('./newer-results.ts').then(({ compareResults }) => compareResults(present, testRuns))
+    return (await compare)(run, request, verdict)
   }
 
   const byJudgements = (run: Run, request: TraceRequest, { criteria }: TraceVerdict) => {
@@ -75,14 +52,7 @@ export function findNewerEvidence(project: Project, present: Present, runs: Run[
 /** Newest first. */
 function judgingRunsSince(project: Project, since: string): (JudgingRun & { time: string })[] {
   const { state } = project.store
-  const read = (id: Hash) => {
-    try {
-      return readJudgingRun(state.objects, id)
-    } catch (error) {
-      if (error instanceof ObjectError && error.state === 'purged') return undefined
-      throw error
-    }
-  }
+  const read = (id: Hash) => unlessPurged(() => readJudgingRun(state.objects, id))
   const runs = []
   for (const summary of state.history()) {
     if (summary.time <= since) break

@@ -2,7 +2,6 @@ import type { OpenRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
 import { readFile } from '../../store/disk-files.ts'
 import { readRun } from '../../store/manifest.ts'
-
 import type { TraceFacts } from '../../verify/trace/context.ts'
 import { findTestRuns } from '../test-run-results.ts'
 
@@ -16,9 +15,12 @@ export async function gatherResults(
   const { disk } = project.store.host
   const sources: { timeMs: number; source: TraceFacts['results'][number] }[] = []
 
-  for (const id of findTestRuns(project, objects, run.start.input, { declared: inputs.declared, omit: inputs.junit })) {
-    run.use(id)
-    sources.push({ timeMs: Date.parse(readRun(objects, id).time), source: { run: id } })
+  for (const source of findTestRuns(project, objects, run.start.input, {
+    declared: inputs.declared,
+    omit: inputs.junit,
+  })) {
+    run.use(source.run)
+    sources.push({ timeMs: Date.parse(readRun(objects, source.run).time), source })
   }
 
   for (const [index, file] of inputs.junit.entries()) {
@@ -27,7 +29,7 @@ export async function gatherResults(
     const path = `${project.root}/${file}`
     const bytes = readFile(disk, path)
     const parsed = `junit/${index + 1}.json`
-    run.addContext(parsed, JSON.stringify(masker.json(await parseJunit(bytes, file, project.root))))
+    run.addContext(parsed, JSON.stringify(masker.json(parseJunit(bytes, file, project.root))))
     run.addContext(`junit/${index + 1}.xml`, masker.bytes(bytes))
     sources.push({ timeMs: disk.lstat(path)?.mtimeMs ?? 0, source: { file, parsed } })
   }
