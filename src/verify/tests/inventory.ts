@@ -1,6 +1,7 @@
 import type { Hash } from '../../store/link.ts'
 import { isWithin } from '../../store/names.ts'
-import { type Citation, type CitedTest, findInTests, findInText } from './citations.ts'
+import { type Citation, type CitedTest, findInTests } from './citations.ts'
+import { findInText } from './cited-text.ts'
 import type { Test } from './model.ts'
 import { type FrozenTree, languageOf, Sources } from './sources.ts'
 import { readTestFile, type TestFile } from './test-file.ts'

@@ -1,4 +1,5 @@
 import { TeaError } from '../../errors.ts'
+import { indexBy } from '../../maps.ts'
 import { decodeText } from '../../parse.ts'
 import type { Hash, Link } from '../../store/link.ts'
 import type { ObjectReader } from '../../store/objects.ts'
@@ -55,16 +56,7 @@ export class Sources implements SourceProject {
   }
 
   filesIn(folder: string): readonly string[] {
-    const folders = this.once('folders', () => {
-      const index = new Map<string, string[]>()
-      for (const path of this.paths) {
-        const files = index.get(folderOf(path))
-        if (files) files.push(path)
-        else index.set(folderOf(path), [path])
-      }
-      return index
-    })
-    return folders.get(folder) ?? []
+    return this.once('folders', () => indexBy(this.paths, (path) => [folderOf(path)])).get(folder) ?? []
   }
 
   once<T>(key: string, compute: () => T): T {

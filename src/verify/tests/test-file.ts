@@ -2,6 +2,7 @@ import type { Hash } from '../../store/link.ts'
 import type { Claim, FileLabels } from '../links/model.ts'
 import { type Block, isWorseState, type ParseProblem, type Refinement, type Test, type TestLevel } from './model.ts'
 import { languageOf, type Sources } from './sources.ts'
+import { ACTIVE, type Standing, worst } from './standing.ts'
 import { levelOfPath, levelOfTitle } from './test-paths.ts'
 
 export interface TestFile {
@@ -13,8 +14,6 @@ export interface TestFile {
   header: FileLabels['header']
   problems: (ParseProblem | { line: null; message: string })[]
 }
-
-type Standing = Pick<Block, 'state' | 'reason'>
 
 const NO_HEADER: FileLabels['header'] = { stories: [], isAside: false, claims: [] }
 
@@ -70,17 +69,17 @@ export async function readTestFile(sources: Sources, path: string, limit?: Refin
 
 function settleStates(blocks: Block[], refinements: Refinement[]): Standing[] {
   const own: Standing[] = [...blocks]
-  let limit: Standing = { state: 'active' }
+  let limit = ACTIVE
   for (const refinement of refinements) {
-    if (refinement.block === undefined) limit = worse(limit, refinement)
+    if (refinement.block === undefined) limit = worst(limit, refinement)
     else own[refinement.block] = refinement
   }
   const handedDown: Standing[] = []
   const settled = own.map((standing, index) => {
     const parent = blocks[index]?.parent
     const inherited = (parent === undefined ? undefined : handedDown[parent]) ?? limit
-    handedDown.push(assertsNothing(standing) ? inherited : worse(standing, inherited))
-    return worse(standing, inherited)
+    handedDown.push(assertsNothing(standing) ? inherited : worst(standing, inherited))
+    return worst(standing, inherited)
   })
   // A test that only runs subtests is as good as the best of them. Children follow their parents, so go backwards.
   const bestSubtest: (Standing | undefined)[] = []
@@ -99,8 +98,4 @@ function settleStates(blocks: Block[], refinements: Refinement[]): Standing[] {
 
 function assertsNothing({ state }: Standing): boolean {
   return state === 'hollow' || state === 'empty'
-}
-
-function worse(a: Standing, b: Standing): Standing {
-  return isWorseState(b.state, a.state) ? b : a
 }

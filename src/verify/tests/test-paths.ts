@@ -60,9 +60,10 @@ export function extensionOf(path: string): string {
 }
 
 /** The folders that hold `path`, nearest first, down to the root, which is `''`. */
-export function* foldersAbove(path: string): Generator<string> {
-  for (let folder = folderOf(path); folder !== ''; folder = folderOf(folder)) yield folder
-  yield ''
+export function foldersAbove(path: string): string[] {
+  const folders: string[] = []
+  for (let folder = folderOf(path); folder !== ''; folder = folderOf(folder)) folders.push(folder)
+  return [...folders, '']
 }
 
 export function isInTestFolder(path: string): boolean {

@@ -1,8 +1,11 @@
 import type { CallExpression, Node, Program } from 'oxc-parser'
+import { push } from '../../../maps.ts'
 import { type Block, isWorseState } from '../model.ts'
-import { type Declarer, Declarers, forwardsBody, limit } from './declarers.ts'
+import type { SourceText } from '../source-text.ts'
+import { limit, type Standing } from '../standing.ts'
+import { type Declarer, Declarers, forwardsBody } from './declarers.ts'
 import { type Effects, isRuntimeSkip, noteUse, type Place, startOf } from './effects.ts'
-import type { Standing, Use } from './facts.ts'
+import type { Use } from './facts.ts'
 import { type Observer, Scanner } from './scanner.ts'
 import type { Scope } from './scope.ts'
 import { type Callable, isCallable, propertyOf, unwrap } from './syntax.ts'
@@ -26,24 +29,20 @@ export class BlockFinder implements Observer {
   readonly scanner: Scanner
   /** What the code outside any block does. */
   readonly effects: Effects
-  readonly #text: string
-  readonly #lineOf: (offset: number) => number
+  readonly #source: SourceText
   readonly #references = new Map<Callable, Place[]>()
 
-  constructor(program: Program, scope: Scope, text: string, lineOf: (offset: number) => number) {
-    this.#text = text
-    this.#lineOf = lineOf
-    this.declarers = new Declarers(text)
-    this.scanner = new Scanner(text, this.declarers, this)
+  constructor(program: Program, scope: Scope, source: SourceText) {
+    this.#source = source
+    this.declarers = new Declarers(source.text)
+    this.scanner = new Scanner(source.text, this.declarers, this)
     const place = startOf(scope)
     this.effects = place.effects
     this.scanner.scan(program, place)
   }
 
   refer(callable: Callable, place: Place): void {
-    const places = this.#references.get(callable)
-    if (places) places.push(place)
-    else this.#references.set(callable, [place])
+    push(this.#references, callable, place)
   }
 
   declare(call: CallExpression, declarer: Declarer, place: Place): boolean {
@@ -59,8 +58,8 @@ export class BlockFinder implements Observer {
     const block: Block = {
       kind: declarer.kind,
       title,
-      line: this.#lineOf(call.start),
-      endLine: this.#lineOf(call.end - 1),
+      line: this.#source.lineAt(call.start),
+      endLine: this.#source.lineAt(call.end - 1),
       state: 'active',
     }
     if (outer) block.parent = place.block
@@ -164,7 +163,7 @@ export class BlockFinder implements Observer {
     const isSkipCall = /^(?:skip|fixme|fail)$/.test(declarer.modifier ?? '') && named === first
     if (isSkipCall && !hasFunction && isRuntimeSkip(args)) return undefined
     const functionName = isCallable(body) ? body.id?.name : undefined
-    const title = named ? titleOf(named, scope, this.#text) : functionName
+    const title = named ? titleOf(named, scope, this.#source.text) : functionName
     if (title === undefined) return declarer.kind === 'suite' && hasFunction ? { title: '', options, body } : undefined
     const isWritten = named?.type === 'Literal' || named?.type === 'TemplateLiteral'
     const isSure = !declarer.isGuess || declarer.importedAs?.[1] === 'test' || declarer.modifier !== undefined

@@ -1,7 +1,7 @@
 import type { Node } from 'oxc-parser'
 import { remembering } from '../../remembering.ts'
-import { isWorseState } from '../model.ts'
-import type { Runner, Standing, Use } from './facts.ts'
+import { best, limit, type Standing } from '../standing.ts'
+import type { Runner, Use } from './facts.ts'
 import { Scope } from './scope.ts'
 import { type Callable, forEachChild, isCallable, keyName, unwrap } from './syntax.ts'
 
@@ -239,16 +239,12 @@ function applyArguments(base: Declarer | undefined, argument: Node | undefined, 
   return runs ? next : limit(next, { state: 'skipped', reason })
 }
 
-export function limit<T extends Standing>(base: T, standing: Standing): T {
-  return isWorseState(standing.state, base.state) ? { ...base, state: standing.state, reason: standing.reason } : base
-}
-
 /** One of several, chosen when the file runs. `undefined` stands for declaring nothing. */
 function either(choices: (Declarer | undefined)[]): Declarer | undefined {
   const known = choices.filter((each) => each !== undefined).filter((each) => !each.isUnknown)
-  const [best] = known.sort((a, b) => Number(isWorseState(a.state, b.state)) - Number(isWorseState(b.state, a.state)))
-  if (!best || (known.length === choices.length && known.every((each) => each.state === best.state))) return best
-  return limit(best, { state: 'conditional', reason: 'a condition chooses whether it is skipped' })
+  const first = best(known)
+  if (!first || (known.length === choices.length && known.every((each) => each.state === first.state))) return first
+  return limit(first, { state: 'conditional', reason: 'a condition chooses whether it is skipped' })
 }
 
 function returnedBy(callable: Callable): Node[] {

@@ -1,6 +1,6 @@
 import type { Node } from 'oxc-parser'
-import { limit } from './declarers.ts'
-import type { Standing, Use } from './facts.ts'
+import { limit, type Standing } from '../standing.ts'
+import type { Use } from './facts.ts'
 import type { Scope } from './scope.ts'
 import { type Callable, isCallable } from './syntax.ts'
 

@@ -1,11 +1,6 @@
-import type { TestState } from '../model.ts'
+import type { Standing } from '../standing.ts'
 
 export type Runner = 'jest' | 'vitest' | 'mocha' | 'playwright' | 'cypress' | 'ava' | 'deno' | 'bun' | 'node'
-
-export interface Standing {
-  state: TestState
-  reason?: string
-}
 
 /** A module's specifier, and a name that it exports. */
 export type Use = [from: string, name: string]

@@ -1,6 +1,7 @@
 import { isWorseState, type ParsedFile, type Refinement, type SourceProject } from '../model.ts'
+import type { Standing } from '../standing.ts'
 import { isHelperPath } from '../test-paths.ts'
-import type { Calls, Facts, Helper, Standing, Use } from './facts.ts'
+import type { Calls, Facts, Helper, Use } from './facts.ts'
 import { resolveModule } from './modules.ts'
 
 type Project = SourceProject<Facts>

@@ -49,7 +49,7 @@ function expandAlias(specifier: string, pattern: string, targets: string[]): str
 
 async function aliasesAbove(importer: string, project: SourceProject): Promise<Aliases[]> {
   const names = ['tsconfig.json', 'tsconfig.app.json', 'tsconfig.test.json', 'jsconfig.json', 'package.json']
-  const paths = new Set([...foldersAbove(importer)].flatMap((folder) => names.map((name) => posix.join(folder, name))))
+  const paths = new Set(foldersAbove(importer).flatMap((folder) => names.map((name) => posix.join(folder, name))))
   const found: Aliases[] = []
   for (const path of paths) {
     const aliases = project.has(path) ? await project.derive('aliases', path, (text) => readAliases(text, path)) : null

@@ -1,12 +1,13 @@
 import type { Node, ParseResult, Program } from 'oxc-parser'
 import type { ParsedFile, TestLevel } from '../model.ts'
+import { SourceText } from '../source-text.ts'
 import { BlockFinder } from './blocks.ts'
 import { runnerOfModule } from './declarers.ts'
 import type { Effects } from './effects.ts'
 import { type Exports, findExports, findMethods } from './exports.ts'
 import type { BlockFacts, Calls, Facts, Helper, Runner, Use } from './facts.ts'
 import { Scope } from './scope.ts'
-import { isCallable, lineFinder, parseSyntax } from './syntax.ts'
+import { isCallable, parseSyntax } from './syntax.ts'
 
 export function parseJavaScript(text: string, path: string): ParsedFile<Facts> {
   try {
@@ -29,10 +30,10 @@ function noFacts(): Facts {
 
 function readSyntax(syntax: ParseResult, text: string): ParsedFile<Facts> {
   const facts = noFacts()
-  const lineOf = lineFinder(text)
+  const source = new SourceText(text)
   const { program } = syntax
   const scope = new Scope(program)
-  const finder = new BlockFinder(program, scope, text, lineOf)
+  const finder = new BlockFinder(program, scope, source)
   const exported = findExports(program)
   const exportedNodes = new Set(exported.values.map(([, node]) => scope.resolve(node).node))
 
@@ -50,10 +51,10 @@ function readSyntax(syntax: ParseResult, text: string): ParsedFile<Facts> {
     blocks: finder.declarations.map((each) => each.block),
     comments: syntax.comments.map(({ start, end }) => ({
       text: text.slice(start, end),
-      line: lineOf(start),
-      endLine: lineOf(end - 1),
+      line: source.lineAt(start),
+      endLine: source.lineAt(end - 1),
     })),
-    problems: errors.map((error) => ({ line: lineOf(error.labels[0]?.start ?? 0), message: error.message })),
+    problems: errors.map((error) => ({ line: source.lineAt(error.labels[0]?.start ?? 0), message: error.message })),
     level: levelOf(facts),
     facts,
   }

@@ -1,6 +1,7 @@
 import type { CallExpression, Node } from 'oxc-parser'
+import { limit } from '../standing.ts'
 import { type Chain, chainOf, readAssertion } from './assertions.ts'
-import { type Declarer, type Declarers, limit } from './declarers.ts'
+import type { Declarer, Declarers } from './declarers.ts'
 import { Effects, isRuntimeSkip, noteSkip, noteUse, type Place, startOf } from './effects.ts'
 import { Scope } from './scope.ts'
 import { type Callable, forEachChild, isCallable, requiredModule, unwrap } from './syntax.ts'

@@ -1,5 +1,6 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
+import { escapeRegExp } from '../../../store/secret-shapes.ts'
 import { folderOf, nameOf } from '../test-paths.ts'
 import { isRecord, readExportedValue } from './config-values.ts'
 import type { Runner } from './facts.ts'
@@ -41,7 +42,7 @@ function jest(config: Config, folder: string): Selection[] {
       .flatMap((project) => jest(project, root))
   const glob = (pattern: string) =>
     globSource(pattern.replace(/^<rootDir>\/?/, ''), pattern.startsWith('**') ? '' : root)
-  const regex = (pattern: string) => pattern.replace(/^\^?<rootDir>/, () => `^${escaped(root && `/${root}`)}`)
+  const regex = (pattern: string) => pattern.replace(/^\^?<rootDir>/, () => `^${escapeRegExp(root && `/${root}`)}`)
   const selection = new Builder('jest')
   selection.exclude('testPathIgnorePatterns', config.testPathIgnorePatterns, regex)
   selection.exclude('modulePathIgnorePatterns', config.modulePathIgnorePatterns, regex)
@@ -179,11 +180,7 @@ function treeSource(pattern: string, folder: string): string {
 }
 
 function folderSource(folder: string): string {
-  return `^${escaped(posix.join('/', folder, '/'))}`
-}
-
-function escaped(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+  return `^${escapeRegExp(posix.join('/', folder, '/'))}`
 }
 
 /** The folder that a setting names, or undefined if it cannot be read. */

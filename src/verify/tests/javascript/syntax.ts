@@ -93,18 +93,3 @@ export function requiredModule(node: Node): string | undefined {
   const source = isRequire ? node.arguments[0] : node.type === 'ImportExpression' ? node.source : undefined
   return source?.type === 'Literal' && typeof source.value === 'string' ? source.value : undefined
 }
-
-/** Turns offsets into line numbers. */
-export function lineFinder(text: string): (offset: number) => number {
-  const starts = [0]
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) starts.push(at + 1)
-  return (offset) => {
-    let [low, high] = [0, starts.length]
-    while (high - low > 1) {
-      const middle = (low + high) >> 1
-      if ((starts[middle] ?? 0) <= offset) low = middle
-      else high = middle
-    }
-    return low + 1
-  }
-}

@@ -2,7 +2,7 @@ import type { ParsedFile } from '../../model.ts'
 import { readBody } from '../shared/body.ts'
 import { type ClassFacts, mentionsIn } from '../shared/classes.ts'
 import { evaluate, not, type Truth } from '../shared/expression.ts'
-import { splitCall } from '../shared/facts.ts'
+import { namesCalledBy } from '../shared/facts.ts'
 import { mark, Outline } from '../shared/outline.ts'
 import { parseSyntax } from '../shared/parser.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
@@ -24,9 +24,7 @@ export async function read(text: string): Promise<ParsedFile<ClassFacts>> {
   const mentions = mentionsIn(root)
   const attributes = root.findAll('attribute').map((node) => `${simpleName(node.textOf('name'))}Attribute`)
   // An extension method is used without naming its class.
-  const methods = outline.routines
-    .flatMap(({ body }) => [...(body.calls ?? []), ...(body.guarded ?? [])])
-    .map((call) => splitCall(call).name)
+  const methods = namesCalledBy(outline.routines)
   return outline.finish(syntax, {
     namespace: root.findAll('namespace_declaration', 'file_scoped_namespace_declaration')[0]?.textOf('name') ?? '',
     imports: root.findAll('using_directive').map(({ children }) => children.at(-1)?.text ?? ''),

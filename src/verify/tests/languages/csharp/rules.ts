@@ -1,8 +1,9 @@
+import { excluded, type Standing } from '../../standing.ts'
+import { folderOf, foldersAbove } from '../../test-paths.ts'
 import { type ClassFacts, filesOfClasses } from '../shared/classes.ts'
 import type { Codebase, Rules, Run } from '../shared/codebase.ts'
 import { evaluate } from '../shared/expression.ts'
-import { excluded, type Standing } from '../shared/facts.ts'
-import { covers, folderOf, foldersAbove, within } from '../shared/paths.ts'
+import { covers, within } from '../shared/paths.ts'
 import { parseXml, readSettings, select, textsAt } from '../shared/settings.ts'
 
 type Code = Codebase<ClassFacts>

@@ -1,8 +1,10 @@
 import { posix } from 'node:path'
+import { excluded, type Standing, worst } from '../../standing.ts'
+import { folderOf } from '../../test-paths.ts'
 import { type Codebase, named, type Owner, type Rules, type Source, type Target } from '../shared/codebase.ts'
 import { evaluate, type Truth } from '../shared/expression.ts'
-import { excluded, type Routine, type Standing, splitCall, worst } from '../shared/facts.ts'
-import { folderOf, stemOf, within } from '../shared/paths.ts'
+import { namesCalledBy, type Routine, splitCall } from '../shared/facts.ts'
+import { stemOf, within } from '../shared/paths.ts'
 import type { GoFacts } from './facts.ts'
 
 type Code = Codebase<GoFacts>
@@ -23,8 +25,7 @@ export const rules: Rules<GoFacts> = {
       folder === undefined ? [] : goFiles(folder, code),
     )
     const siblings = path.endsWith('_test.go') ? await testFilesBeside(source, code) : []
-    const calls = facts.routines.flatMap(({ body }) => [...(body.calls ?? []), ...(body.guarded ?? [])])
-    const used = new Set(['TestMain', ...calls.map((call) => splitCall(call).name)])
+    const used = new Set(['TestMain', ...namesCalledBy(facts.routines)])
     const types = new Set(facts.groups.flatMap(({ name, bases }) => [name, ...bases]))
     const shared = siblings.filter(
       ({ blocks, facts: other }) =>

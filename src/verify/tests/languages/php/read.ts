@@ -58,9 +58,7 @@ export async function read(text: string): Promise<ParsedFile<PhpFacts>> {
     }
   }
   const scopes = readScopes(root)
-  const tags = scopes.flatMap((scope) => (scope.folders.length === 0 ? scope.tags : []))
-  for (const block of outline.blocks)
-    if (block.parent === undefined && tags.length > 0) block.tags = [...(block.tags ?? []), ...tags]
+  outline.tagAll(scopes.flatMap((scope) => (scope.folders.length === 0 ? scope.tags : [])))
   const dotted = (name: string) => name.replace(/^\\/, '').replaceAll('\\', '.')
   const absolute = root
     .findAll('qualified_name')

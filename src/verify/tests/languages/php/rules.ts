@@ -1,7 +1,9 @@
+import { excluded } from '../../standing.ts'
+import { folderOf, foldersAbove } from '../../test-paths.ts'
 import { filesOfClasses } from '../shared/classes.ts'
 import type { Codebase, Owner, Rules, Source, Target } from '../shared/codebase.ts'
-import { excluded, splitCall } from '../shared/facts.ts'
-import { covers, folderOf, foldersAbove, relativeTo, within } from '../shared/paths.ts'
+import { splitCall } from '../shared/facts.ts'
+import { covers, relativeTo, within } from '../shared/paths.ts'
 import { parseXml, readSettings, select, textsAt } from '../shared/settings.ts'
 import type { PhpFacts } from './read.ts'
 

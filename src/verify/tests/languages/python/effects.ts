@@ -1,5 +1,6 @@
+import type { Standing } from '../../standing.ts'
 import { type Dialect, type Effect, stateWhen, stops } from '../shared/body.ts'
-import { type Standing, splitCall } from '../shared/facts.ts'
+import { splitCall } from '../shared/facts.ts'
 import type { SyntaxNode } from '../shared/syntax.ts'
 import { chain, claim, comparison } from '../shared/tautology.ts'
 

@@ -1,4 +1,4 @@
-import { worst } from '../shared/facts.ts'
+import { worst } from '../../standing.ts'
 import { addCases, type Marks, mark, noMarks } from '../shared/outline.ts'
 import { type SyntaxNode, stringOf, stringsIn } from '../shared/syntax.ts'
 import { calleeOf, type Expand, keyword, positional, standingOfMark } from './effects.ts'

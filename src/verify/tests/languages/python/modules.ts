@@ -1,7 +1,8 @@
 import { indexBy } from '../../../../maps.ts'
+import { folderOf, foldersAbove } from '../../test-paths.ts'
 import { type Codebase, named, type Source, type Target } from '../shared/codebase.ts'
 import { splitCall } from '../shared/facts.ts'
-import { folderOf, foldersAbove, stemOf, within } from '../shared/paths.ts'
+import { stemOf, within } from '../shared/paths.ts'
 import type { PythonFacts } from './facts.ts'
 
 type Code = Codebase<PythonFacts>

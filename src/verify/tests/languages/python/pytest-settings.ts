@@ -1,7 +1,8 @@
 import { posix } from 'node:path'
 import type { SourceProject } from '../../model.ts'
+import { foldersAbove } from '../../test-paths.ts'
 import { evaluate } from '../shared/expression.ts'
-import { covers, foldersAbove, relativeTo, within } from '../shared/paths.ts'
+import { covers, relativeTo, within } from '../shared/paths.ts'
 import { readSettings, type Settings } from '../shared/settings.ts'
 
 /** Each option as a list of words. */

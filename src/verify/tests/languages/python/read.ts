@@ -1,6 +1,7 @@
 import type { ParsedFile } from '../../model.ts'
+import { worst } from '../../standing.ts'
 import { type Dialect, readBody } from '../shared/body.ts'
-import { type Routine, worst } from '../shared/facts.ts'
+import type { Routine } from '../shared/facts.ts'
 import { addCases, type Declaration, mark, Outline } from '../shared/outline.ts'
 import { parseSyntax } from '../shared/parser.ts'
 import { type SyntaxNode, simpleName, stringOf, stringsIn } from '../shared/syntax.ts'
@@ -46,6 +47,7 @@ export async function read(text: string, path: string): Promise<ParsedFile<Pytho
   const stop = worst(marks.standing, onImport.stop)
   outline.routines.push({ name: '', role: 'setup', body: { ...onImport, stop }, needs: marks.needs })
 
+  outline.tagAll(marks.tags)
   const plugins = stringsIn(values.get('pytest_plugins'))
   const file = outline.finish(syntax, {
     imports: [...new Set([...bindings.map(([, target]) => target), ...plugins])],
@@ -55,9 +57,6 @@ export async function read(text: string, path: string): Promise<ParsedFile<Pytho
     ignored: text.includes('collect_ignore') ? ignoredBy(root) : [],
     ...readHooks(root),
   })
-  for (const block of file.blocks) {
-    if (block.parent === undefined && marks.tags.length > 0) block.tags = [...(block.tags ?? []), ...marks.tags]
-  }
   return { ...file, doc: docstringOf(root) }
 }
 

@@ -1,30 +1,18 @@
 import { indexBy } from '../../../../maps.ts'
+import { excluded, type Standing, worst } from '../../standing.ts'
+import { folderOf, foldersAbove } from '../../test-paths.ts'
 import { type Codebase, named, type Rules, type Source, type Target, unsure } from '../shared/codebase.ts'
 import { evaluate, type Truth } from '../shared/expression.ts'
-import { excluded, type Standing, splitCall, worst } from '../shared/facts.ts'
-import { folderOf, foldersAbove, relativeTo, stemOf, within } from '../shared/paths.ts'
+import { splitCall } from '../shared/facts.ts'
+import { relativeTo, stemOf, within } from '../shared/paths.ts'
 import { readSettings } from '../shared/settings.ts'
 import { CFG } from './attributes.ts'
+import { type Manifest, readManifest } from './manifest.ts'
 import type { RustFacts } from './read.ts'
 
 type Code = Codebase<RustFacts>
 
 type Declared = Omit<RustFacts['modules'][number], 'explicit'>
-
-interface CargoTarget {
-  name?: string
-  path?: string
-  test?: boolean
-  harness?: boolean
-  'required-features'?: string[]
-}
-
-interface Manifest {
-  autotests: boolean
-  /** Those that are on by default. */
-  features: string[]
-  targets: (CargoTarget & { path: string })[]
-}
 
 /** Files that Cargo builds as crates of their own. */
 const ROOT = /^(src\/(lib|main)|(src\/bin|tests|examples|benches)\/[^/]+(\/main)?)\.rs$/
@@ -120,26 +108,6 @@ function manifestPath(path: string, code: Code): string | undefined {
   return foldersAbove(path)
     .map((folder) => within(folder, 'Cargo.toml'))
     .find((file) => code.project.has(file))
-}
-
-async function readManifest(text: string): Promise<Manifest> {
-  const document = (await import('smol-toml')).parse(text) as {
-    package?: { autotests?: boolean }
-    features?: Record<string, string[]>
-    lib?: CargoTarget
-  } & Partial<Record<'test' | 'bin' | 'example', CargoTarget[]>>
-  const features = new Set(['default'])
-  for (const feature of features)
-    for (const implied of document.features?.[feature] ?? []) features.add(implied.replace(/\/.*/, ''))
-  const targets = [
-    ...(document.lib ? [{ path: 'src/lib.rs', ...document.lib }] : []),
-    ...(document.bin ?? []).map((target) => ({ path: `src/bin/${target.name}.rs`, ...target })),
-    ...(document.example ?? []).map((target) => ({ path: `examples/${target.name}.rs`, test: false, ...target })),
-    ...(document.test ?? []).flatMap((target) =>
-      ['.rs', '/main.rs'].map((end) => ({ path: `tests/${target.name}${end}`, ...target })),
-    ),
-  ]
-  return { autotests: document.package?.autotests !== false, features: [...features], targets }
 }
 
 function moduleFolder(path: string): string {

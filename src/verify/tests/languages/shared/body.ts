@@ -1,5 +1,6 @@
+import { type Standing, worst } from '../../standing.ts'
 import { bowsOut, swallowsFailure } from './exits.ts'
-import { type Body, type Standing, splitCall, worst } from './facts.ts'
+import { type Body, splitCall } from './facts.ts'
 import type { SyntaxNode } from './syntax.ts'
 
 /** What one node means to the test that reaches it. */

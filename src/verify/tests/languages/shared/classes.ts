@@ -1,7 +1,8 @@
 import { indexBy } from '../../../../maps.ts'
+import { foldersAbove } from '../../test-paths.ts'
 import type { Codebase, Source } from './codebase.ts'
 import type { Facts } from './facts.ts'
-import { foldersAbove, stemOf } from './paths.ts'
+import { stemOf } from './paths.ts'
 import type { SyntaxNode } from './syntax.ts'
 
 /** For Java, C# and PHP, where a file uses a class by naming it. Qualified names are joined by dots. */

@@ -1,6 +1,7 @@
 import { indexBy } from '../../../../maps.ts'
 import type { Block, SourceProject } from '../../model.ts'
-import { type Facts, type Group, type Routine, type Standing, splitCall } from './facts.ts'
+import type { Standing } from '../../standing.ts'
+import { type Facts, type Group, type Routine, splitCall } from './facts.ts'
 
 /** A parsed file of the project. */
 export interface Source<F extends Facts = Facts> {

@@ -1,4 +1,4 @@
-import { isWorseState, type TestState } from '../../model.ts'
+import type { Standing } from '../../standing.ts'
 
 /** What is remembered of a file in any language, so that its tests can be judged with no parser. */
 export interface Facts {
@@ -58,33 +58,14 @@ export interface Body {
   presumed?: string[]
 }
 
-/** A state, and the clause that explains it. */
-export interface Standing {
-  state: TestState
-  reason?: string
-}
-
-export const ACTIVE: Standing = { state: 'active' }
-
-export function worst(...standings: (Standing | undefined)[]): Standing {
-  return standings.reduce<Standing>(
-    (held, next) => (next && isWorseState(next.state, held.state) ? next : held),
-    ACTIVE,
-  )
-}
-
-export function best(standings: Standing[]): Standing | undefined {
-  return standings.reduce<Standing | undefined>(
-    (held, next) => (!held || isWorseState(held.state, next.state) ? next : held),
-    undefined,
-  )
-}
-
-export function excluded(reason: string): Standing {
-  return { state: 'excluded', reason }
-}
-
 export function splitCall(call: string): { receiver: string | undefined; name: string } {
   const dot = call.lastIndexOf('.')
   return { receiver: dot < 0 ? undefined : call.slice(0, dot), name: call.slice(dot + 1) }
+}
+
+/** The names of all that these routines call, without their receivers. */
+export function namesCalledBy(routines: Routine[]): string[] {
+  return routines
+    .flatMap(({ body }) => [...(body.calls ?? []), ...(body.guarded ?? [])])
+    .map((call) => splitCall(call).name)
 }

@@ -1,5 +1,6 @@
 import type { Block, ParsedFile, TestLevel } from '../../model.ts'
-import { type Body, type Facts, type Group, type Routine, type Standing, worst } from './facts.ts'
+import { type Standing, worst } from '../../standing.ts'
+import type { Body, Facts, Group, Routine } from './facts.ts'
 import type { Syntax } from './parser.ts'
 import type { SyntaxNode } from './syntax.ts'
 
@@ -92,6 +93,12 @@ export class Outline {
     const { name, group, marks } = declaration
     if (marks.isTest) this.addTest(declaration, read())
     else this.routines.push({ name, group, body: read(name), role: marks.isSetup ? 'setup' : role })
+  }
+
+  /** Gives tags that the whole file has to its outermost blocks. */
+  tagAll(tags: string[]): void {
+    if (tags.length === 0) return
+    for (const block of this.blocks) if (block.parent === undefined) block.tags = [...(block.tags ?? []), ...tags]
   }
 
   finish<Own extends { imports: string[] }>(syntax: Syntax, own: Own): ParsedFile<Facts & Own> {

@@ -1,8 +1,9 @@
 import { createRequire } from 'node:module'
 import { Language, Parser, type Tree } from 'web-tree-sitter'
 import type { ParseProblem, SourceComment } from '../../model.ts'
+import { SourceText } from '../../source-text.ts'
 import { withinGrammar } from './gaps.ts'
-import { SourceText, SyntaxNode } from './syntax.ts'
+import { SyntaxNode } from './syntax.ts'
 
 export type Grammar = 'python' | 'go' | 'rust' | 'java' | 'c-sharp' | 'php'
 

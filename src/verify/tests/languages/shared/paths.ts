@@ -1,18 +1,6 @@
 import { posix } from 'node:path'
 import picomatch from 'picomatch'
 
-/** The folder of a path, where `''` is the root. */
-export function folderOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf('/')))
-}
-
-/** The folders that a path is in, from its own up to the root. */
-export function foldersAbove(path: string): string[] {
-  const folders = [folderOf(path)]
-  while (folders.at(-1) !== '') folders.push(folderOf(folders.at(-1) as string))
-  return folders
-}
-
 /** Joins the parts of a path as a configuration file gives them, with either kind of slash. */
 export function within(...parts: string[]): string {
   const path = posix.join('.', ...parts.map((part) => part.replaceAll('\\', '/'))).replace(/\/$/, '')

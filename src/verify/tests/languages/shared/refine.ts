@@ -1,6 +1,7 @@
 import { type Block, isWorseState, type Refinement } from '../../model.ts'
+import { ACTIVE, best, excluded, type Standing, worst } from '../../standing.ts'
 import type { Codebase, Owner, Run, Source, Target } from './codebase.ts'
-import { ACTIVE, best, excluded, type Facts, type Routine, type Standing, splitCall, worst } from './facts.ts'
+import { type Facts, type Routine, splitCall } from './facts.ts'
 
 /** Judges each test of a file by its body, the helpers and hooks that it reaches, and the runner's configuration. */
 export async function refineTests<F extends Facts>(source: Source<F>, code: Codebase<F>): Promise<Refinement[]> {

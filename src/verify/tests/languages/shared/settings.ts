@@ -1,5 +1,5 @@
 import type { SourceProject } from '../../model.ts'
-import { excluded, type Standing } from './facts.ts'
+import { excluded, type Standing } from '../../standing.ts'
 
 /** A runner's configuration file, as far as it bears on which tests run. */
 export type Settings<T> = { path: string; value: T } | { path: string; broken: Standing }

@@ -1,3 +1,5 @@
+import type { SourceText } from '../../source-text.ts'
+
 /** A named node of a syntax tree, as plain data. Punctuation, keywords and comments are left out. */
 export class SyntaxNode {
   readonly children: SyntaxNode[] = []
@@ -60,24 +62,6 @@ export class SyntaxNode {
     let node = this.parent
     while (node && !check(node)) node = node.parent
     return node
-  }
-}
-
-export class SourceText {
-  readonly #lineStarts = [0]
-
-  constructor(readonly text: string) {
-    for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.#lineStarts.push(at + 1)
-  }
-
-  lineAt(offset: number): number {
-    let [low, high] = [0, this.#lineStarts.length]
-    while (low < high) {
-      const middle = (low + high) >> 1
-      if ((this.#lineStarts[middle] as number) <= offset) low = middle + 1
-      else high = middle
-    }
-    return low
   }
 }
 
