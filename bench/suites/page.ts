@@ -52,28 +52,53 @@ export default async function page(bench: Bench): Promise<void> {
     for (const [name, subject] of Object.entries(subjects)) times[name] = await useOnce(browser, subject, count)
     if (round > 0) rounds.push(times)
   }
-  for (const [step, work] of [`Open a report of ${count} rows`, 'Find one of them'].entries()) {
+  const works = [`Open a report of ${count} rows`, 'Find one of them'].flatMap((work) => [
+    work,
+    "The same by the page's clock, without the driver",
+  ])
+  for (const [step, work] of works.entries()) {
     const median = (name: string) =>
       rounds.map((times) => times[name]?.[step] ?? 0).sort((a, b) => a - b)[rounds.length >> 1] ?? 0
     reportRace(bench, work, Object.fromEntries(Object.keys(subjects).map((name) => [name, median(name)])))
   }
 }
 
-/** The milliseconds until the first rows are drawn, and until a search has left only the last one. */
+/** The milliseconds until the first rows are drawn, and until a search has left only the last one, by both clocks. */
 async function useOnce(browser: Browser, { file, row, search }: Subject, count: number): Promise<number[]> {
   await using page = await browser.newPage()
-  const opening = await timed(page, () => page.goto(pathToFileURL(file).href), `document.querySelector('${row}')`)
+  await page.addInitScript(stopwatch(row))
+  const opening = await timed(page, () => page.goto(pathToFileURL(file).href), 'opened')
   const find = async () => {
     await page.locator(search).first().fill(`x${count}x`)
     await page.keyboard.press('Enter')
   }
-  return [opening, await timed(page, find, `document.querySelectorAll('${row}').length === 1`)]
+  return [...opening, ...(await timed(page, find, 'found'))]
 }
 
-async function timed(page: Page, act: () => Promise<unknown>, condition: string): Promise<number> {
+/**
+ * Runs in the page. It times each step to the end of the frame that shows it: from the start of the navigation, or from
+ * the last key or input before the rows changed. The driver alone takes about 50 ms to fill a box in an empty page.
+ */
+function stopwatch(row: string): string {
+  return `{
+    let actedMs = 0
+    for (const type of ['input', 'keydown']) addEventListener(type, (event) => (actedMs = event.timeStamp), true)
+    const until = (isShown) => new Promise((resolve) => {
+      new MutationObserver((_, observer) => {
+        if (!isShown(document.querySelectorAll('${row}').length)) return
+        observer.disconnect()
+        const fromMs = actedMs
+        requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - fromMs)))
+      }).observe(document, { childList: true, subtree: true })
+    })
+    window.opened = until((rows) => rows > 1)
+    window.found = opened.then(() => until((rows) => rows === 1))
+  }`
+}
+
+async function timed(page: Page, act: () => Promise<unknown>, step: 'opened' | 'found'): Promise<number[]> {
   const startedMs = performance.now()
   await act()
-  await page.waitForFunction(condition)
-  await page.evaluate('new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))')
-  return performance.now() - startedMs
+  const inPageMs = await page.evaluate<number>(step)
+  return [performance.now() - startedMs, inPageMs]
 }

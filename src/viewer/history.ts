@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { TeaError } from '../errors.ts'
+import { push } from '../maps.ts'
 import { parseJson } from '../parse.ts'
 import type { Hash } from '../store/link.ts'
 import { type RunSummary, readRun } from '../store/manifest.ts'
@@ -52,7 +53,7 @@ function scopesOf({ project }: Reader): Map<string, RunSummary[]> {
     const folder = summary.workspace.split('/')[1] ?? project.scopes.project
     const place = folder === project.scopes.project ? '' : ` in ${folder.replaceAll('%2F', '/') || 'the top folder'}`
     const name = `${summary.kind}/${summary.key}${place}`
-    if (!scopes.get(name)?.push(summary)) scopes.set(name, [summary])
+    push(scopes, name, summary)
   }
   return scopes
 }

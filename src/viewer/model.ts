@@ -37,27 +37,44 @@ export interface Bar {
   tone: Tone
 }
 
-export interface MatrixTest {
-  title: string
-  /** A position in the matrix's `files`. */
-  file: number
-  line: number | null
-  facts: Inline[]
-  note: string | null
+/** What many rows share is sent once, in a list of its own. Where a row or a test has a number, it is a position there. */
+export interface Matrix {
+  rows: MatrixRow[]
+  standings: Standing[]
+  facts: [string, Inline][]
+  testFacts: Inline[][]
+  files: StoredFile[]
 }
 
 export interface MatrixRow {
   id: string
   text: string
+  standing: number
+  facts: number[]
+  /** Where it is written, unless an agent proposed it. */
+  file?: number
+  line?: number
+  tests: MatrixTest[]
+  suggestions?: MatrixTest[]
+}
+
+/** All that a row is filtered by. */
+export interface Standing {
   story: string | null
   priority: string
   status: Badge
   group: 'gap' | 'covered' | 'set-apart'
   basis: string
   execution: string
-  facts: [string, Inline][]
-  tests: MatrixTest[]
-  suggestions: MatrixTest[]
+}
+
+export interface MatrixTest {
+  title: string
+  file: number
+  line: number | null
+  /** In `testFacts`. */
+  facts: number
+  note?: string
 }
 
 export interface Patch {
@@ -70,7 +87,7 @@ export type Block =
   | { type: 'facts'; rows: [string, Inline][] }
   | { type: 'table'; head: string[]; rows: Inline[][] }
   | { type: 'notes'; items: Inline[] }
-  | { type: 'matrix'; rows: MatrixRow[]; files: StoredFile[] }
+  | { type: 'matrix'; matrix: Matrix }
   | { type: 'file'; title: string; file: StoredFile; isOpen: boolean }
   | { type: 'patches'; patches: Patch[] }
 

@@ -5,11 +5,9 @@ export function readAddress(): { route: string; query: URLSearchParams } {
   return { route, query: new URLSearchParams(query) }
 }
 
-/** An empty value removes the name. It adds nothing to the browser's history. */
-export function remember(name: string, value: string): void {
-  const { route, query } = readAddress()
-  if (value) query.set(name, value)
-  else query.delete(name)
-  const text = query.toString()
+/** Puts the filters in the address, if it is still that of `route`. It adds nothing to the browser's history. */
+export function remember(route: string, query: URLSearchParams): void {
+  if (readAddress().route !== route) return
+  const text = new URLSearchParams([...query].filter(([, value]) => value)).toString()
   history.replaceState(null, '', `#/${route}${text && `?${text}`}`)
 }

@@ -1,10 +1,11 @@
 import type { Block, Inline, Patch, Section } from '../model.ts'
 import { type Child, disclosure, el, fill, searchBox, set } from './dom.ts'
 import { fileView } from './files.ts'
-import { formatNumber, formatSize, matcher } from './format.ts'
+import { formatNumber, formatSize } from './format.ts'
 import { factList, inline, plainText } from './inline.ts'
 import { growingList } from './list.ts'
-import { matrix } from './matrix.ts'
+import { matrixView } from './matrix.ts'
+import { matcher } from './search.ts'
 import { textView } from './text-view.ts'
 
 const FILTER_FROM_ROWS = 15
@@ -23,7 +24,7 @@ function block(value: Block): Child {
     case 'table':
       return table(value.head, value.rows)
     case 'matrix':
-      return matrix(value.rows, value.files)
+      return matrixView(value.matrix)
     case 'patches':
       return patches(value.patches)
     case 'file': {
@@ -50,7 +51,7 @@ function table(head: string[], rows: Inline[][]): Child {
   const status = set(el('span.quiet', `${formatNumber(rows.length)} rows`), { role: 'status' })
   let texts: string[] | undefined
   const filter = searchBox('Filter', (query) => {
-    texts ??= rows.map((row) => plainText(row).toLowerCase())
+    texts ??= rows.map(plainText)
     const matches = matcher(query)
     const shown = rows.filter((_, index) => matches(texts?.[index] ?? ''))
     list.show(shown)

@@ -1,9 +1,10 @@
 import type { History, RunLine } from '../model.ts'
 import { coverageChart } from './chart.ts'
 import { button, type Child, disclosure, el, fill, later, searchBox, set } from './dom.ts'
-import { formatNumber, matcher } from './format.ts'
+import { formatNumber } from './format.ts'
 import { badge, inline, labels } from './inline.ts'
 import { growingList } from './list.ts'
+import { matcher } from './search.ts'
 import { isReport, load } from './source.ts'
 
 const OPEN_SCOPES = 3
@@ -87,5 +88,5 @@ function scopePanel(scope: Scope, runs: RunLine[], isOpen: boolean, tick?: (run:
 }
 
 function searchText({ name }: Scope, { id, time, verdict, labels }: RunLine): string {
-  return `${name} ${id} ${time} ${verdict.badge} ${labels.join(' ')}`.toLowerCase()
+  return `${name} ${id} ${time} ${verdict.badge} ${labels.join(' ')}`
 }

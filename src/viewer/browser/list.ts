@@ -2,7 +2,7 @@ import { append, button, el, fill } from './dom.ts'
 import { formatNumber } from './format.ts'
 import { onPrint } from './print.ts'
 
-const FIRST_ROWS = 100
+export const FIRST_ROWS = 100
 const MORE_ROWS = 500
 
 /** Keeps a long list quick by making its rows only when they are asked for, or printed. */
@@ -25,10 +25,10 @@ export function growingList<Item>(container: HTMLElement, render: (item: Item) =
   onPrint(footer, () => grow(items.length))
   return {
     footer,
-    show(shown: Item[]): void {
+    show(shown: Item[], leastRows = 0): void {
       items = shown
       container.replaceChildren()
-      grow(firstRows)
+      grow(Math.max(firstRows, leastRows))
     },
   }
 }

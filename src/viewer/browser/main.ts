@@ -30,10 +30,11 @@ async function visit(): Promise<void> {
   document.querySelector('dialog')?.close()
   document.title = `${title} · tea`
   fill(main, content)
+  if (!main.isConnected) document.body.prepend(...frame)
   main.ariaBusy = 'false'
   const tab = wasOnTab && main.querySelector<HTMLElement>('.tabs [aria-current]')
   if (visit > 1) (tab || main).focus({ preventScroll: true })
-  if (!tab) scrollTo(0, 0)
+  if (visit > 1 && !tab) scrollTo(0, 0)
   main.querySelector('.criteria > details[open]')?.scrollIntoView({ block: 'nearest' })
 }
 
@@ -67,8 +68,14 @@ function switchTheme(): void {
 const theme = set(button('◐', switchTheme), { 'aria-label': 'Switch between light and dark', title: 'Light or dark' })
 const links = el('nav', isReport && link('', 'Report'), link('history', 'History'), theme)
 const keys = [el('kbd', '/'), ' search  ', el('kbd', 'j'), ' ', el('kbd', 'k'), ' move  ', el('kbd', 'Enter'), ' open']
-document.body.prepend(el('header.top', el('strong', 'tea'), project, el('span.gap'), links), main, el('footer', keys))
+const frame = [el('header.top', el('strong', 'tea'), project, el('span.gap'), links), main, el('footer', keys)]
+// A report has its data at hand, so it is drawn once, whole. A server may take a while to answer.
+if (!isReport) document.body.prepend(...frame)
 addEventListener('hashchange', visit)
 addEventListener('keydown', onKey)
 addEventListener('beforeprint', () => prepareForPrint(main))
-void visit().then(async () => fill(project, await load('title').catch(() => '')))
+load('title').then(
+  (title) => fill(project, title),
+  () => {},
+)
+void visit()

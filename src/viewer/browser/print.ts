@@ -11,13 +11,16 @@ export function onPrint(element: HTMLElement, act: () => void): void {
 /** What only paper shows. It is made when it is needed. */
 export function forPrint(content: () => Child): HTMLElement {
   const holder = el('div.printed')
-  onPrint(holder, () => {
-    fill(holder, content())
-    prepareForPrint(holder)
-  })
+  onPrint(holder, () => fill(holder, content()))
   return holder
 }
 
-export function prepareForPrint(root: Element): void {
-  for (const element of root.querySelectorAll('[data-prints]')) actions.get(element)?.()
+/** An action may add elements that have actions of their own. */
+export function prepareForPrint(root: Element, done = new Set<Element>()): void {
+  const waiting = [...root.querySelectorAll('[data-prints]')].filter((element) => !done.has(element))
+  for (const element of waiting) {
+    done.add(element)
+    actions.get(element)?.()
+  }
+  if (waiting.length > 0) prepareForPrint(root, done)
 }

@@ -9,11 +9,13 @@ export function isAvailable(name: string): boolean {
 }
 
 export async function load<Kind extends keyof Resources>(kind: Kind, ...ids: string[]): Promise<Resources[Kind]> {
-  return (await open([kind, ...ids].join('/'))).json()
+  const content = await open([kind, ...ids].join('/'))
+  return typeof content === 'string' ? JSON.parse(content) : content.json()
 }
 
 export async function loadBytes(hash: string): Promise<ArrayBuffer> {
-  return (await open(`file/${hash}`)).arrayBuffer()
+  const content = await open(`file/${hash}`)
+  return (typeof content === 'string' ? new Response(content) : content).arrayBuffer()
 }
 
 /** The route that the bare address shows. */
@@ -21,7 +23,8 @@ export function homeRoute(): string {
   return isReport ? JSON.parse(document.getElementById('home')?.textContent ?? '') : 'history'
 }
 
-async function open(name: string): Promise<Response> {
+/** Text that is at hand comes as it is: reading it from a `Response` would put it off until after a paint. */
+async function open(name: string): Promise<Response | string> {
   if (isReport) return embedded(name)
   const response = await fetch(`data/${name}`).catch(() => {
     throw new Error('The server has stopped. Start tea ui again and open the address it prints.')
@@ -30,7 +33,7 @@ async function open(name: string): Promise<Response> {
   return response
 }
 
-function embedded(name: string): Response {
+function embedded(name: string): Response | string {
   const element = document.getElementById(name)
   if (!element) {
     const reason = document.getElementById(`error/${name}`)?.textContent
@@ -38,9 +41,9 @@ function embedded(name: string): Response {
   }
   const content = element.textContent ?? ''
   const { encoding } = element.dataset
-  if (encoding !== 'gzip') return new Response(encoding === 'text' ? JSON.parse(content) : content)
+  if (encoding !== 'gzip') return encoding === 'text' ? JSON.parse(content) : content
   const binary = atob(content)
   const bytes = new Uint8Array(binary.length)
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at)
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip')))
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream('gzip')))
 }

@@ -1,5 +1,6 @@
 import { button, type Child, el, fill, searchBox, set } from './dom.ts'
 import { formatNumber } from './format.ts'
+import { patternOf } from './search.ts'
 
 const PAGE_LINES = 500
 const PAGE_CHARACTERS = 60_000
@@ -113,7 +114,7 @@ function paginate(text: string): Page[] {
 function findAll(text: string, query: string): number[] {
   const offsets: number[] = []
   if (query === '') return offsets
-  for (const { index } of text.matchAll(new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi'))) {
+  for (const { index } of text.matchAll(patternOf(query, 'g'))) {
     if (offsets.push(index) === MAX_MATCHES) break
   }
   return offsets

@@ -24,6 +24,8 @@ test('5,000 criteria make few elements, yet all can be found, linked to and prin
   assert.equal((await idsShown(page)).length, 600)
   await page.evaluate(() => dispatchEvent(new Event('beforeprint')))
   assert.equal((await idsShown(page)).length, 5000)
+  assert.match(await page.locator('.criteria .printed').last().textContent(), /checks x5000x/)
+  assert.match(await page.locator('.segments').textContent(), /All 5,000/)
 
   await shows(await visit(t, `${url}#/?open=AC-4321`), '.test .code', 'x4321x')
 })

@@ -66,6 +66,26 @@ test('search and filters narrow the matrix, and survive a reload', async (t) => 
   assert.deepEqual(await idsShown(page), ['AC-3'])
 })
 
+test('a search survives a reload, even if it hides the criterion that was open', async (t) => {
+  const page = await visit(t, `${report}#/?open=AC-1`)
+  await page.getByRole('searchbox').fill('audited')
+  await page.waitForURL(/q=audited/)
+  await page.reload()
+  await shows(page, '.count', '1 of 3')
+  assert.equal(await page.getByRole('searchbox').inputValue(), 'audited')
+  assert.deepEqual(await idsShown(page), ['AC-3'])
+})
+
+test('a criterion that was closed stays closed when the filters change', async (t) => {
+  const page = await visit(t, `${report}#/?open=AC-1`)
+  await shows(page, 'dl', /Known from.*Declared.*Priority.*P0.*Source.*\.md:\d/)
+  await page.locator('.criteria summary').first().click()
+  await page.waitForURL((url) => !url.hash.includes('open'))
+  await page.getByRole('button', { name: 'Covered' }).click()
+  assert.deepEqual(await idsShown(page), ['AC-1', 'AC-2'])
+  assert.equal(await page.locator('details[open]').count(), 0)
+})
+
 test('the keyboard alone reaches the frozen source of a test', async (t) => {
   const page = await visit(t, report)
   await page.keyboard.press('/')
