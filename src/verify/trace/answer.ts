@@ -12,6 +12,7 @@ import type { TraceFacts } from './context.ts'
 import { type Finding, listSome, Rejection } from './findings.ts'
 import { type Citation, type MappingEntry, MappingSchema } from './mapping.ts'
 import { levelsOf, targetOf } from './request.ts'
+import { withoutRoot } from './root.ts'
 import type { Survey } from './survey.ts'
 import { reportNames } from './vocabulary.ts'
 
@@ -46,7 +47,7 @@ export async function readAnswer(evidence: Evidence, survey: Survey, facts: Trac
   const exact = new Map(criteria.map((criterion) => [criterion.id, criterion]))
   const named = indexCriteria(criteria)
   const live = countedRecords(isProposing ? survey.liveFor(criteria) : survey.live)
-  const relative = (text: string) => (facts.agent ? text.replaceAll(`${facts.agent.projectRoot}/`, '') : text)
+  const relative = (text: string) => (facts.agent ? withoutRoot(text, facts.agent.projectRoot) : text)
   const judgedBy = { run: null, agent: request.agent.name, model: request.agent.model }
   const lineCountOf = lineCounter(evidence, inventory)
   const claims = new Map<Criterion, Claim>()

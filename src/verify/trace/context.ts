@@ -4,6 +4,7 @@ import type { Hash } from '../../store/link.ts'
 import { HashSchema } from '../../store/node.ts'
 import { readTreeFile } from '../../store/tree.ts'
 import type { Evidence } from '../judge.ts'
+import { RootSchema } from './root.ts'
 
 export const FACTS_FILE = 'facts.json'
 
@@ -29,8 +30,8 @@ const TraceFactsSchema = v.object({
   /** Null if no agent ran. */
   agent: v.nullable(
     v.object({
-      /** Absolute, as the agent saw them. */
-      projectRoot: v.string(),
+      projectRoot: RootSchema,
+      /** How the path of the last attempt's matrix ends. */
       matrixPath: v.string(),
       /** What was found wrong once it had ended, such as a test that it edited. */
       faults: v.array(v.object({ code: v.string(), message: v.string() })),

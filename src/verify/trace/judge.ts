@@ -23,11 +23,11 @@ import {
 } from './judgements.ts'
 import { writeMatrix } from './matrix.ts'
 import { suggestCommands } from './next-commands.ts'
-import { levelsOf, readTraceRequest, type TraceRequest } from './request.ts'
+import { collectionStatusOf, levelsOf, readTraceRequest, type TraceRequest } from './request.ts'
 import { writeSummaries } from './summary.ts'
 import { type Survey, surveyScope } from './survey.ts'
 import type { TracedCriterion, TraceFailure, TraceVerdict } from './verdict.ts'
-import { type CollectionStatus, reportFolder, reportNames } from './vocabulary.ts'
+import { reportFolder, reportNames } from './vocabulary.ts'
 
 /** The verdict is null if only a prompt was made. */
 export type TraceJudgement = Judgement<TraceVerdict | TraceFailure | null>
@@ -161,21 +161,6 @@ async function gatherCarried(
     carried.set(criterion, claim)
   }
   return { criteria, carried }
-}
-
-export function collectionStatusOf({ collectionMode }: TraceRequest, live: LiveEvidence): CollectionStatus {
-  const hasManifest = live.present && live.freshness !== 'unreadable'
-  return (
-    {
-      contract_static: 'COLLECTED',
-      inventory_only: 'COLLECTED',
-      runtime_manifest: hasManifest ? 'COLLECTED' : 'INACCESSIBLE',
-      deferred_shared: 'DEFERRED_SHARED',
-      waived: 'WAIVED',
-      restricted: 'RESTRICTED',
-      inaccessible: 'INACCESSIBLE',
-    } as const
-  )[collectionMode]
 }
 
 function countStories(rows: TracedCriterion[]): TraceVerdict['stories'] {

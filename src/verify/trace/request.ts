@@ -3,8 +3,10 @@ import { parseJson } from '../../parse.ts'
 import type { Link } from '../../store/link.ts'
 import type { ObjectReader } from '../../store/objects.ts'
 import type { Target } from '../criteria/identity.ts'
+import type { LiveEvidence } from '../live/live-results.ts'
 import {
   CollectionModeSchema,
+  type CollectionStatus,
   type CoverageLevel,
   CoverageLevelSchema,
   GateTypeSchema,
@@ -59,6 +61,21 @@ export const AgentRequestSchema = v.looseObject({
 /** Only live records are evidence in `runtime_manifest`, whatever the levels say. */
 export function levelsOf(request: TraceRequest): CoverageLevel[] {
   return request.collectionMode === 'runtime_manifest' ? ['live'] : request.coverageLevels
+}
+
+export function collectionStatusOf({ collectionMode }: TraceRequest, live: LiveEvidence): CollectionStatus {
+  const hasManifest = live.present && live.freshness !== 'unreadable'
+  return (
+    {
+      contract_static: 'COLLECTED',
+      inventory_only: 'COLLECTED',
+      runtime_manifest: hasManifest ? 'COLLECTED' : 'INACCESSIBLE',
+      deferred_shared: 'DEFERRED_SHARED',
+      waived: 'WAIVED',
+      restricted: 'RESTRICTED',
+      inaccessible: 'INACCESSIBLE',
+    } as const
+  )[collectionMode]
 }
 
 export function readTraceRequest(objects: ObjectReader, link: Link): TraceRequest {

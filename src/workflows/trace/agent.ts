@@ -1,16 +1,19 @@
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { recordPromptOnly } from '../../run/attempt-files.ts'
 import type { OpenRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
 import { makeFolders } from '../../store/disk-files.ts'
 import type { FreezeOptions } from '../../store/freeze.ts'
+import { relativeInside } from '../../store/project-paths.ts'
 import { answerPaths } from '../../verify/trace/answer.ts'
 import type { TraceFacts } from '../../verify/trace/context.ts'
 import { type Finding, Rejection } from '../../verify/trace/findings.ts'
+import { fingerprintRoot } from '../../verify/trace/root.ts'
+import type { Briefing } from './briefing.ts'
 import { guardProject } from './guard.ts'
 import type { Settings, TraceOptions } from './options.ts'
+import { writeTask } from './prompt.ts'
 import { guardReports } from './report-guard.ts'
-import { type Briefing, writeTask } from './task.ts'
 
 interface Asking {
   briefing: Briefing
@@ -42,13 +45,15 @@ export async function askAgent(
       const faults = previous ? await findFaults() : []
       if (faults.length > 0) throw new Rejection(faults)
       makeFolders(project.store.host.disk, join(folder, 'trace'))
-      matrixPath = join(folder, answerPaths(run.start.key).matrix)
+      const matrix = join(folder, answerPaths(run.start.key).matrix)
+      matrixPath = relativeInside(project.root, matrix) ?? relativeInside(dirname(folder), matrix) ?? ''
       return writeTask(briefing, folder)
     },
   }).finally(() => {
     restored = restoreReports()
   })
-  return masker.json({ projectRoot: project.root, matrixPath, faults: [...(await findFaults()), ...restored] })
+  const faults = [...(await findFaults()), ...restored]
+  return { projectRoot: fingerprintRoot(masker.text(project.root)), ...masker.json({ matrixPath, faults }) }
 }
 
 /** Keeps the prompt that an agent would get, and returns it. */

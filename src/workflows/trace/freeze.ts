@@ -108,5 +108,7 @@ async function loadInstructions(project: Project, { agent, configuration }: Sett
     skillRoot: skill.root,
     configuration,
   })
-  return { skill, workflow, files }
+  // The facts enter the hash that judgements are kept under, which must be the same in any checkout.
+  const facts = workflow.persistent_facts.map((fact) => fact.replaceAll(`${project.root}/`, '{project-root}/'))
+  return { skill, workflow: { ...workflow, persistent_facts: facts }, files }
 }

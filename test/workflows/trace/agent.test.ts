@@ -52,6 +52,29 @@ test('tells the agent the frozen facts, and derives the gate from its mapping', 
   assert.ok(fs.existsSync(join(result.evidence, 'attempt-1/trace/mapping.json')))
 })
 
+test("keeps the project's place out of the facts, the verdict and what judgements are kept under", async () => {
+  const files = {
+    ...UNLABELLED,
+    '_bmad/custom/bmad-tea-trace.toml': '[workflow]\npersistent_facts = ["See {project-root}/docs"]\n',
+  }
+  const requests = []
+  for (const name of ['one', 'another one']) {
+    const root = join(tempFolder(), name)
+    writeFiles(root, files)
+    const tests = [{ ...first.tests[0], file: `${root}/${first.tests[0].file}` }]
+    const honest = agent([{ ...first, tests, rationale: `In /usr/lib and "${root}/src"` }, second])
+    const { run, verdict } = await traceIn(root, honest.options)
+    assert.deepEqual([verdict.criteria[0].coverage, verdict.criteria[0].rationale], ['FULL', 'In /usr/lib and "src"'])
+    assert.equal(honest.calls()[0].prompt.split(root).length - 1, 2, 'as the project, and in the path of the answer')
+    await withProject(root, ({ store: { objects } }) => {
+      for (const link of objects.walk([run.context, run.request, run.verdict, run.output]))
+        assert.ok(!objects.read(link).includes(root))
+      requests.push(JSON.parse(objects.read(run.request)))
+    })
+  }
+  assert.equal(requests[0].skill, requests[1].skill)
+})
+
 async function assertRejected(root, liar, message, options = {}) {
   const before = reportsIn(root)
   assert.equal(Object.keys(before).length, 3)

@@ -1,99 +1,15 @@
 import { join } from 'node:path'
 import type { Task } from '../../run/attempts.ts'
-import type { Configuration } from '../../run/config/configuration.ts'
-import type { Workflow } from '../../run/config/customisation.ts'
-import type { Skill } from '../../run/skill.ts'
-import type { Criterion } from '../../verify/criteria/model.ts'
-import { summariseLive } from '../../verify/live/live-results.ts'
-import { coverageOf } from '../../verify/tests/model.ts'
-import { answerPaths } from '../../verify/trace/answer.ts'
-import { countedRecords } from '../../verify/trace/claims.ts'
-import { collectionStatusOf } from '../../verify/trace/judge.ts'
-import { levelsOf } from '../../verify/trace/request.ts'
-import type { Survey } from '../../verify/trace/survey.ts'
-
-export interface Briefing {
-  projectRoot: string
-  revision: string | null
-  survey: Survey
-  /** Those to be judged now. */
-  criteria: Criterion[]
-  skill: Skill
-  configuration: Configuration
-  workflow: Workflow
-}
-
-type Request = ReturnType<typeof describeRequest>
+import { type AgentRequest, type Briefing, describeRequest } from './briefing.ts'
 
 /** The prompt, and the same facts as JSON for `TEA_REQUEST`. `folder` is where the agent may write. */
 export function writeTask(briefing: Briefing, folder: string): Task {
   const request = describeRequest(briefing, folder)
   const parts = [
     opening(briefing, request),
-    briefing.skill.isExternal ? reportWork(briefing, request, folder) : mappingWork(request),
+    briefing.skill.isExternal ? reportWork(briefing, request, folder) : mappingWork(briefing, request),
   ]
   return { prompt: `${parts.flat().join('\n\n')}\n`, request }
-}
-
-function describeRequest({ projectRoot, revision, survey, criteria, skill }: Briefing, folder: string) {
-  const { request, inventory, live } = survey
-  const { key, ...scope } = request.scope
-  const absolute = (path: string) => join(projectRoot, path)
-  const records = countedRecords(live)
-  const status = collectionStatusOf(request, live)
-  const place = ({ file, line, title }: { file: string; line: number; title: string }) => ({ file, line, title })
-  const paths = answerPaths(key)
-  const inFolder = (name: keyof typeof paths) => join(folder, paths[name])
-  return {
-    schemaVersion: 1,
-    criteria: criteria.map((criterion) => ({
-      id: criterion.id,
-      text: criterion.text,
-      priority: survey.rankOf(criterion).priority,
-    })),
-    outputs: {
-      mapping: inFolder('mapping'),
-      matrix: inFolder('matrix'),
-      summary: inFolder('summary'),
-      gate: inFolder('gate'),
-    },
-    ledger: criteria.map((criterion) => {
-      const { priority, prioritySource } = survey.rankOf(criterion)
-      const { id, text, source } = criterion
-      return { id, requirement: text, priority, source, priorityAssumed: prioritySource === 'assumed' }
-    }),
-    leads: criteria.flatMap((criterion) => {
-      const found = survey.links.get(criterion)
-      const lead = {
-        id: criterion.id,
-        labelled: found?.links.map(({ test }) => place(test)) ?? [],
-        likely: found?.likely.map(({ file, test }) => (test ? place(test) : { file })) ?? [],
-        liveRecords: records.get(criterion.id) ?? [],
-      }
-      return lead.labelled.length + lead.likely.length + lead.liveRecords.length > 0 ? [lead] : []
-    }),
-    inactiveTests: inventory.tests
-      .filter(({ state }) => state !== 'active')
-      .map((test) => ({ ...place(test), state: test.state, mayBeCited: coverageOf(test.state) !== 'never' })),
-    target: { ...scope, runKey: key },
-    projectRoot,
-    skillRoot: skill.root,
-    knowledgeRoot: skill.knowledgeRoot,
-    testDirs: inventory.searched.map(absolute),
-    sourceDir: absolute(request.sourceDir),
-    artifactRoot: absolute(request.artifactRoot),
-    testDesigns: survey.testDesigns.map(absolute),
-    nfrAssessment: survey.nfr && absolute(survey.nfr),
-    liveResults: absolute(request.liveResults),
-    waiverRegister: absolute(request.waiverRegister),
-    liveEvidence: summariseLive(live, 0),
-    coverageLevels: levelsOf(request),
-    collectionMode: request.collectionMode,
-    collectionStatus: status,
-    allowGate: request.allowGate,
-    isGateEligible: request.allowGate && status === 'COLLECTED',
-    revision: revision ?? 'unknown',
-  }
 }
 
 const quote = (value: unknown) => JSON.stringify(value)
@@ -101,7 +17,7 @@ const list = (items: string[]) => items.map((item) => `- ${item}`).join('\n')
 /** One item a line. JSON escapes line ends, so no stored text can begin a line of the prompt. */
 const rows = (items: unknown[]) => `[\n${items.map(quote).join(',\n')}\n]`
 
-function opening({ skill, configuration, workflow }: Briefing, request: Request): string[] {
+function opening({ skill, configuration, workflow }: Briefing, request: AgentRequest): string[] {
   return [
     `Run the Trace skill at ${quote(skill.root)} on the project at ${quote(request.projectRoot)}. Read ${quote(join(skill.root, 'SKILL.md'))} first.`,
     list([
@@ -119,22 +35,26 @@ function opening({ skill, configuration, workflow }: Briefing, request: Request)
 
 const MAX_SHOWN_INACTIVE = 200
 
-function inactiveTests({ inactiveTests: tests }: Request): string[] {
+function inactiveTests({ inactiveTests: tests }: AgentRequest): string[] {
   const more = tests.length > MAX_SHOWN_INACTIVE ? ' The rest are in TEA_REQUEST.' : ''
   const lead = `These tests are not active. Citing one whose mayBeCited is false gets the run rejected; the others count only with a recorded pass.${more}`
   return tests.length > 0 ? [`${lead}\n${rows(tests.slice(0, MAX_SHOWN_INACTIVE))}`] : []
 }
 
-function mappingWork(request: Request): string[] {
-  const raisable = request.ledger.filter(({ priorityAssumed }) => priorityAssumed).map(({ id }) => id)
+const raisableIn = ({ ledger }: AgentRequest) =>
+  ledger.filter(({ priorityAssumed }) => priorityAssumed).map(({ id }) => id)
+
+function mappingWork({ survey }: Briefing, request: AgentRequest): string[] {
+  const raisable = raisableIn(request)
+  const testDirs = survey.inventory.searched.map((folder) => folder || '.')
   return [
     list([
-      `Tests are under ${quote(request.testDirs)}, and the source under ${quote(request.sourceDir)}.`,
+      `Paths are from the project root. Tests are under ${quote(testDirs)}, and the source under ${quote(survey.request.sourceDir || '.')}.`,
       request.collectionMode === 'runtime_manifest'
         ? 'The collection mode is "runtime_manifest": no test counts. Answer NONE with no tests; the tool adds the live records.'
         : `The collection mode is ${quote(request.collectionMode)}. These levels count: ${request.coverageLevels.join(', ')}.`,
-      ...(request.testDesigns.length > 0 ? [`Test design: ${quote(request.testDesigns)}`] : []),
-      ...(request.nfrAssessment ? [`NFR assessment: ${quote(request.nfrAssessment)}`] : []),
+      ...(survey.testDesigns.length > 0 ? [`Test design: ${quote(survey.testDesigns)}`] : []),
+      ...(survey.nfr ? [`NFR assessment: ${quote(survey.nfr)}`] : []),
     ]),
     request.criteria.length > 0
       ? `Judge each of these criteria, and no others:\n${rows(request.criteria)}`
@@ -153,7 +73,7 @@ function mappingWork(request: Request): string[] {
   ]
 }
 
-function reportWork({ survey }: Briefing, request: Request, folder: string): string[] {
+function reportWork({ survey }: Briefing, request: AgentRequest, folder: string): string[] {
   const { target, outputs } = request
   const values = {
     'project-root': request.projectRoot,
@@ -186,9 +106,7 @@ function reportWork({ survey }: Briefing, request: Request, folder: string): str
     )}`,
     `Temporary files go under {test_artifacts} too. Test design and NFR documents are read from ${quote(request.artifactRoot)}.`,
     ledger.length > 0
-      ? `The frozen ledger. Trace exactly these rows, even if the document has more, and keep them unchanged in oracleLedger. A priority may be raised only for ${quote(
-          request.ledger.filter(({ priorityAssumed }) => priorityAssumed).map(({ id }) => id),
-        )}:\n${rows(ledger)}`
+      ? `The frozen ledger. Trace exactly these rows, even if the document has more, and keep them unchanged in oracleLedger. A priority may be raised only for ${quote(raisableIn(request))}:\n${rows(ledger)}`
       : 'No criteria are written down. Build the ledger yourself, save it in oracleLedger, and report the oracle as synthetic, with medium confidence.',
     ...inactiveTests(request),
     list([
