@@ -45,8 +45,8 @@ export function sourceFactsOf(file: string, text: string): SourceFacts {
   const lineAt = (offset: number) => locate(offset).line
   const exported = exportsOf(parsed, text)
   const thrown = /\bthrow\b/.test(text) ? parsed.program.body.find(({ type }) => type === 'ThrowStatement') : undefined
+  // Node 20 is several times slower to add keys to an object that begins with a spread.
   return {
-    ...exported,
     imports: JSON.stringify(parsed.module.staticImports.map((statement) => importOf(statement, text))),
     references: referencesOf(parsed, text, lineAt),
     globs: text.includes('import.meta.glob') ? globsOf(parsed) : undefined,
@@ -54,6 +54,7 @@ export function sourceFactsOf(file: string, text: string): SourceFacts {
     aliases: VITE_CONFIG_FILES.includes(file) ? viteAliasesOf(parsed.program) : undefined,
     errors: unlessEmpty(parseProblems(parsed, locate)),
     throwLine: thrown && lineAt(thrown.start),
+    ...exported,
     ...pageFactsOf(parsed, text, lineAt, exported.exports.includes('load')),
   }
 }

@@ -35,8 +35,8 @@ export class SourceCache<T> {
     this.#used.add(file)
     if (old.startsWith(stamp)) return { hash: oldHash, value: JSON.parse(json) }
 
-    const bytes = readFileSync(`${this.#root}/${file}`)
-    const hash = sha256(bytes)
+    const source = readSource(`${this.#root}/${file}`)
+    const { hash } = source
     const keep = (text: string): Parsed<T> => {
       const row = `${this.#cache.isSettled(stat) ? stamp : '\t'}${hash}\t${text}`
       if (row !== old && !/[\t\n]/.test(file)) {
@@ -45,7 +45,7 @@ export class SourceCache<T> {
       }
       return { hash, value: JSON.parse(text) }
     }
-    return oldHash === hash ? keep(json) : (parse) => keep(JSON.stringify(parse(bytes.toString())))
+    return oldHash === hash ? keep(json) : (parse) => keep(JSON.stringify(parse(source.text)))
   }
 
   save(): void {
@@ -66,4 +66,11 @@ export class SourceCache<T> {
     }
     return this.#rows
   }
+}
+
+/** Node reads text in one call and bytes in four. The bytes are needed only if they are not UTF-8, for their hash. */
+function readSource(path: string): { text: string; hash: Hash } {
+  const text = readFileSync(path, 'utf8')
+  const content = text.includes('\ufffd') ? readFileSync(path) : text
+  return { text: content.toString(), hash: sha256(content) }
 }
