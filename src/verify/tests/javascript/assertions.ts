@@ -39,7 +39,8 @@ const THROWING_QUERY =
 const CHAI_PROPERTY =
   /^(?:true|false|null|undefined|NaN|ok|exist|empty|finite|frozen|sealed|extensible|called\w*|fulfilled|rejected|reverted)$/
 
-export type Assertion = 'asserts' | 'tautology' | undefined
+/** `presumed` goes by a name that the project's helpers may define. */
+export type Assertion = 'asserts' | 'presumed' | 'tautology' | undefined
 
 /** Whether a chain of calls can fail the test. `isContext` says that its root is the test's own `t` or `done`. */
 export function readAssertion({ root, steps }: Chain, scope: Scope, text: string, isContext: boolean): Assertion {
@@ -57,7 +58,8 @@ export function readAssertion({ root, steps }: Chain, scope: Scope, text: string
   const isAssert = name === 'assert' || (binding?.kind === 'import' && ASSERT_MODULE.test(binding.from))
   if (isContext && first.name === 'pass') return 'tautology'
   if (isAssert || first.name === 'assert' || (isContext && CONTEXT_ASSERTION.test(first.name))) {
-    return isTautology(call.name || local, call.args, scope, text) ? 'tautology' : 'asserts'
+    if (isTautology(call.name || local, call.args, scope, text)) return 'tautology'
+    return binding?.kind === 'import' && binding.from.startsWith('.') && call === first ? 'presumed' : 'asserts'
   }
   if (name === 'cy')
     return steps.some((step) => /^(?:should|and|contains|get|find\w*)$/.test(step.name)) ? 'asserts' : undefined
@@ -69,11 +71,12 @@ export function readAssertion({ root, steps }: Chain, scope: Scope, text: string
   ) {
     return 'asserts'
   }
-  const asserts = steps.some((step) => step.name === 'should' || (step.args && isAssertingMethod(step.name, step.args)))
-  return asserts ? 'asserts' : undefined
+  if (steps.some((step) => step.name === 'should' || (step.args && step.name === 'expect'))) return 'asserts'
+  return steps.some(isNamedAsCheck) ? 'presumed' : undefined
 }
 
-function isAssertingMethod(name: string, args: Node[]): boolean {
+export function isNamedAsCheck({ name, args }: Chain['steps'][number]): boolean {
+  if (!args) return false
   if (name === 'verify') return args.length === 0
   // `policy.shouldRetry(error)` is as likely to be the product's as a check.
   return (

@@ -1,14 +1,17 @@
 import type { CallExpression, Node, Program } from 'oxc-parser'
 import { push } from '../../../maps.ts'
+import { whyHollow } from '../check-search.ts'
+import { OPEN } from '../checks.ts'
 import { type Block, isWorseState } from '../model.ts'
 import type { SourceText } from '../source-text.ts'
-import { limit, type Standing } from '../standing.ts'
+import { ACTIVE, limit, type Standing } from '../standing.ts'
 import { type Declarer, Declarers, forwardsBody } from './declarers.ts'
-import { type Effects, isRuntimeSkip, noteUse, type Place, startOf } from './effects.ts'
+import { type Effects, isRuntimeSkip, noteLeads, noteUse, type Place, startOf } from './effects.ts'
+import { onlyFails } from './exits.ts'
 import type { Use } from './facts.ts'
 import { type Observer, Scanner } from './scanner.ts'
 import type { Scope } from './scope.ts'
-import { type Callable, isCallable, propertyOf, unwrap } from './syntax.ts'
+import { type Callable, isCallable, isEmpty, propertyOf, unwrap } from './syntax.ts'
 import { casesOf, tagsOf, titleOf } from './titles.ts'
 
 export interface Declaration {
@@ -75,7 +78,7 @@ export class BlockFinder implements Observer {
       definition: place.definition,
     }
     this.declarations.push(declaration)
-    const isEmpty = body ? this.#scanBody(body, block, inner) : false
+    const placeholder = body ? this.#scanBody(body, block, inner) : NO_BODY
 
     let standing: Standing = declarer
     for (const each of [...optionStandings(options), ...placeStandings(declarer, place), effects.skip])
@@ -83,7 +86,8 @@ export class BlockFinder implements Observer {
     if (block.kind === 'test') {
       if (effects.leavesEarly)
         standing = limit(standing, { state: 'conditional', reason: 'it may return before it asserts anything' })
-      const own = bodyStanding(effects, body, isEmpty)
+      effects.countThrows()
+      const own = placeholder ?? bodyStanding(effects)
       if (own.state === 'hollow') declaration.ifAsserting = { state: standing.state, reason: standing.reason }
       standing = limit(standing, own)
     }
@@ -171,32 +175,34 @@ export class BlockFinder implements Observer {
     return { title, options, body }
   }
 
-  /** Returns whether the body has no statements. */
-  #scanBody(body: Node, block: Block, place: Place): boolean {
+  /** Returns the state of a body that is only a placeholder. */
+  #scanBody(body: Node, block: Block, place: Place): Standing | undefined {
     const { node, scope } = place.scope.resolve(body)
     if (!isCallable(node)) {
       const binding = node.type === 'Identifier' ? scope.lookup(node.name) : undefined
-      if (binding?.kind === 'import') noteUse(place.effects, [binding.from, binding.name])
+      if (binding?.kind === 'import') {
+        noteUse(place.effects, [binding.from, binding.name])
+        noteLeads({ root: node, steps: [{ name: '', args: [] }] }, { ...place, scope }, false)
+      }
       // A wrapper such as `fakeAsync(() => {})` or `test.macro(…)`.
       if (node.type === 'CallExpression') for (const each of node.arguments) this.declarers.testBodies.add(each)
       this.scanner.scan(node, place)
-      return false
+      return undefined
     }
     if (block.kind === 'test') this.declarers.testBodies.add(node)
     if (node === body) this.scanner.scanBody(node, place)
     else {
       this.refer(node, place)
-      const { asserts, hasTautology, throws, skip, leavesEarly, uses, methods } = this.scanner.summarise(
-        node,
-        scope,
-        '',
-      )
-      Object.assign(place.effects, { asserts, hasTautology, throws, skip, leavesEarly, uses, methods })
+      const { checks, hasTautology, throws, skip, leavesEarly, uses } = this.scanner.summarise(node, scope, '')
+      Object.assign(place.effects, { hasTautology, throws, skip, leavesEarly, uses })
+      place.effects.checks.addAll(checks.summary(), OPEN)
     }
-    return node.body?.type === 'BlockStatement' && node.body.body.length === 0
+    if (isEmpty(node)) return { state: 'empty', reason: 'its body is empty' }
+    return onlyFails(node) ? { state: 'todo', reason: 'it does nothing but fail' } : undefined
   }
 }
 
+const NO_BODY: Standing = { state: 'todo', reason: 'it has no body' }
 const GUARDED: Standing = { state: 'conditional', reason: 'it is declared only on a condition' }
 
 function placeStandings({ table }: Declarer, place: Place): Standing[] {
@@ -215,11 +221,8 @@ function optionStandings(options: Node | undefined): Standing[] {
   })
 }
 
-function bodyStanding(effects: Effects, body: Node | undefined, isEmpty: boolean): Standing {
-  if (!body) return { state: 'todo', reason: 'it has no body' }
-  if (isEmpty) return { state: 'empty', reason: 'its body is empty' }
-  if (effects.asserts || effects.throws) return { state: 'active' }
-  return { state: 'hollow', reason: effects.hasTautology ? 'it asserts only a tautology' : 'it asserts nothing' }
+function bodyStanding({ checks, hasTautology }: Effects): Standing {
+  return checks.asserts ? ACTIVE : { state: 'hollow', reason: `it ${whyHollow('silent', hasTautology)}` }
 }
 
 function isTrue(node: Node | undefined): boolean {

@@ -1,23 +1,29 @@
 import type { Node } from 'oxc-parser'
+import { CheckList, nest, OPEN, type Shelter } from '../checks.ts'
 import { limit, type Standing } from '../standing.ts'
-import type { Use } from './facts.ts'
+import { type Chain, isNamedAsCheck } from './assertions.ts'
+import { callOf, type Use } from './facts.ts'
 import type { Scope } from './scope.ts'
 import { type Callable, isCallable } from './syntax.ts'
 
 /** What running a piece of code does to the test or suite around it. */
 export class Effects {
-  asserts = false
+  readonly checks = new CheckList()
   hasTautology = false
   /** It says how many assertions will run, so even a tautology in a callback proves that the callback ran. */
   countsAssertions = false
-  throws = false
+  /** Where it throws an error, which is an assertion only in a test and in a helper that is named as a check. */
+  readonly throws: Shelter[] = []
   /** What its calls to skip the test amount to. */
   skip: Standing = { state: 'active' }
   /** Whether it may return before it has asserted anything. */
   leavesEarly = false
   readonly tags: string[] = []
   readonly uses = new Map<string, Use>()
-  readonly methods = new Set<string>()
+
+  countThrows(): void {
+    for (const shelter of this.throws) this.checks.add({}, shelter)
+  }
 }
 
 export interface Place {
@@ -32,8 +38,9 @@ export interface Place {
   isLooped: boolean
   /** Inside a callback, rather than directly in the body. */
   isNested: boolean
-  /** Inside a `try` whose `catch` drops the error, so that nothing thrown here can fail the test. */
-  isSwallowed: boolean
+  /** Inside a `catch` or `finally` block. */
+  isHandling: boolean
+  shelter: Shelter
 }
 
 export function startOf(scope: Scope, block?: number, definition?: Callable): Place {
@@ -45,12 +52,42 @@ export function startOf(scope: Scope, block?: number, definition?: Callable): Pl
     isGuarded: false,
     isLooped: false,
     isNested: false,
-    isSwallowed: false,
+    isHandling: false,
+    shelter: OPEN,
+  }
+}
+
+export function sheltered(place: Place, shelter: Shelter): Place {
+  return shelter === OPEN ? place : { ...place, shelter: nest(place.shelter, shelter) }
+}
+
+/** Methods of arrays and promises, which no helper stands behind. */
+const BUILT_IN = /^(?:forEach|map|flatMap|then|catch|finally|call|apply)$/
+
+/** What one call of a chain means in another file: an export, or a method of that name. */
+export function calleeOf({ root, steps }: Chain, index: number, scope: Scope): Use | undefined {
+  const name = steps[index]?.name ?? ''
+  const binding = index === 0 && root.type === 'Identifier' ? scope.lookup(root.name) : undefined
+  if (binding?.kind !== 'import') return name === '' || BUILT_IN.test(name) ? undefined : ['', `.${name}`]
+  if (/^(?:|call|apply)$/.test(name)) return [binding.from, binding.name === '*' ? 'default' : binding.name]
+  return [binding.from, binding.name === '*' ? name : `.${name}`]
+}
+
+/** Notes each call of a chain that may reach an assertion in another file. */
+export function noteLeads(chain: Chain, { effects: { checks }, scope, shelter }: Place, isPresumed: boolean): void {
+  if (checks.asserts) return
+  checks.hasAssertion ||= isPresumed
+  for (const [index, step] of chain.steps.entries()) {
+    const use = step.args && calleeOf(chain, index, scope)
+    if (!use) continue
+    const isNamed = isPresumed && (isNamedAsCheck(step) || !chain.steps.some(isNamedAsCheck))
+    const presumed = isNamed || (!use[0].startsWith('node:') && /^(?:assert|expect)/.test(use[1]))
+    checks.add(presumed ? { call: callOf(use), presumed } : { call: callOf(use) }, shelter)
   }
 }
 
 export function noteUse(effects: Effects, use: Use): void {
-  if (!use[0].startsWith('node:')) effects.uses.set(use.join('\0'), use)
+  if (!use[0].startsWith('node:')) effects.uses.set(callOf(use), use)
 }
 
 /** Playwright's `test.skip(condition, reason)` has no title, unlike `test.skip('title', body)`. */

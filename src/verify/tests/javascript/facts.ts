@@ -1,19 +1,28 @@
+import type { Checks } from '../checks.ts'
 import type { Standing } from '../standing.ts'
 
 export type Runner = 'jest' | 'vitest' | 'mocha' | 'playwright' | 'cypress' | 'ava' | 'deno' | 'bun' | 'node'
 
-/** A module's specifier, and a name that it exports. */
+/** A module's specifier, and a name that it exports. A method of any object is `['', '.name']`. */
 export type Use = [from: string, name: string]
 
-/** What a test, a suite's hooks or a helper call in other files. Numbers are positions in `Facts.uses`. */
-export interface Calls {
+/** A use as the `call` of a lead. */
+export function callOf([from, name]: Use): string {
+  return `${from}\0${name}`
+}
+
+export function useOf(call: string): Use {
+  const [from = '', name = ''] = call.split('\0')
+  return [from, name]
+}
+
+/** What a test, a suite's hooks or a helper do through other files. */
+export interface Calls extends Checks {
+  /** All that it calls there, any of which may skip it, as positions in `Facts.uses`. */
   uses?: number[]
-  /** The names of the methods it calls, kept only where it asserts nothing itself. */
-  methods?: string[]
 }
 
 export interface Helper extends Calls {
-  asserts?: true
   skips?: true
   /** For an alias of `test` or `describe`: the state of what it declares. */
   declares?: Standing
@@ -22,7 +31,7 @@ export interface Helper extends Calls {
 export interface BlockFacts extends Calls {
   /** The imported function that declared it, where that is not the runner's own. */
   declaredBy?: number
-  /** The state it has if a helper turns out to assert. */
+  /** The state it has if one of its leads turns out to assert. */
   ifAsserting?: Standing
 }
 

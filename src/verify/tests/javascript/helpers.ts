@@ -1,7 +1,9 @@
-import { isWorseState, type ParsedFile, type Refinement, type SourceProject } from '../model.ts'
-import type { Standing } from '../standing.ts'
-import { isHelperPath } from '../test-paths.ts'
-import type { Calls, Facts, Helper, Use } from './facts.ts'
+import { indexBy } from '../../../maps.ts'
+import { CheckSearch, whyHollow } from '../check-search.ts'
+import type { ParsedFile, Refinement, SourceProject } from '../model.ts'
+import { ACTIVE, type Standing, worst } from '../standing.ts'
+import { folderOf, isHelperPath } from '../test-paths.ts'
+import { callOf, type Facts, type Helper, type Use, useOf } from './facts.ts'
 import { resolveModule } from './modules.ts'
 
 type Project = SourceProject<Facts>
@@ -9,6 +11,7 @@ type Project = SourceProject<Facts>
 interface Found {
   path: string
   facts: Facts
+  name?: string
   helper: Helper
 }
 
@@ -17,21 +20,27 @@ export async function refineByHelpers(path: string, file: ParsedFile<Facts>, pro
   const { facts } = file
   const refinements: Refinement[] = []
   const skipping: boolean[] = []
-  for (const use of facts.uses) skipping.push(await skips(path, use, project))
+  for (const use of facts.uses)
+    skipping.push(await project.once(`skips:${folderOf(path)}:${callOf(use)}`, () => skips(path, use, project)))
   const hasSkipper = skipping.includes(true)
   for (const key in facts.blocks) {
     const calls = facts.blocks[key]
     if (!calls || !(hasSkipper || calls.ifAsserting || calls.declaredBy !== undefined)) continue
     const block = key === 'file' ? undefined : file.blocks[Number(key)]
-    let standing: Standing = block ?? { state: 'active' }
-    if (calls.ifAsserting && (await asserts(path, facts, calls, project))) standing = calls.ifAsserting
+    let standing: Standing = block ?? ACTIVE
+    if (calls.ifAsserting) {
+      const outcome = await searchOf(project).outcomeOf({ path, facts, helper: calls })
+      if (outcome === 'asserts') standing = calls.ifAsserting
+      else if (standing.state === 'hollow')
+        standing = { state: 'hollow', reason: `it ${whyHollow(outcome, calls.tautology)}` }
+    }
     const limits: Standing[] = []
     const skipper = facts.uses[calls.uses?.find((index) => skipping[index]) ?? -1]
     if (skipper) limits.push({ state: 'conditional', reason: `it calls ${skipper[1]}, which may skip it` })
     const declarer = facts.uses[calls.declaredBy ?? -1]
     if (declarer) limits.push(await declaredState(path, declarer, project))
-    for (const limit of limits) if (isWorseState(limit.state, standing.state)) standing = limit
-    if (standing.state === (block?.state ?? 'active')) continue
+    standing = worst(standing, ...limits)
+    if (standing === (block ?? ACTIVE) || (!block && standing.state === 'active')) continue
     refinements.push({ ...(block && { block: Number(key) }), state: standing.state, reason: standing.reason })
   }
   return refinements
@@ -45,59 +54,65 @@ async function declaredState(path: string, use: Use, project: Project): Promise<
 }
 
 /** The product's code cannot skip a test, so it is not parsed to find out. */
-function skips(importer: string, use: Use, project: Project): Promise<boolean> {
-  return reaches(importer, [use], project, {
-    enters: (path, name) => isHelperPath(path) || /skip|unless/i.test(name),
-    holds: ({ helper }) => helper.skips === true,
-  })
-}
-
-async function asserts(path: string, facts: Facts, calls: Calls, project: Project): Promise<boolean> {
-  const uses = usesOf(facts, calls)
-  for (const use of uses) {
-    if (/^(?:assert|expect)/.test(use[1]) && !(await findExport(path, use, project))) return true
-  }
-  const holds = (found: Found) => found.helper.asserts === true && (found.facts.isTestCode || isHelperPath(found.path))
-  if (await reaches(path, uses, project, { enters: () => true, holds })) return true
-  const methods = calls.methods?.length
-    ? await project.once(`methods:${path}`, () => assertingMethods(path, project))
-    : null
-  return calls.methods?.some((name) => methods?.has(`.${name}`)) ?? false
-}
-
-interface Search {
-  enters(path: string, name: string): boolean
-  holds(found: Found): boolean
-}
-
-async function reaches(importer: string, uses: Use[], project: Project, search: Search): Promise<boolean> {
+async function skips(importer: string, start: Use, project: Project): Promise<boolean> {
   const seen = new Set<Helper>()
-  const queue = uses.map((use): [string, Use] => [importer, use])
+  const queue: [string, Use][] = [[importer, start]]
   for (const [from, use] of queue) {
     const path = await resolveModule(use[0], from, project)
-    const found = path && search.enters(path, use[1]) ? await findExport(from, use, project) : undefined
+    const isEntered = path && (isHelperPath(path) || /skip|unless/i.test(use[1]))
+    const found = isEntered ? await findExport(from, use, project) : undefined
     if (!found || seen.has(found.helper)) continue
-    if (search.holds(found)) return true
+    if (found.helper.skips) return true
     seen.add(found.helper)
-    if (!found.facts.isTestCode && !isHelperPath(found.path)) continue
-    for (const next of usesOf(found.facts, found.helper)) queue.push([found.path, next])
+    for (const index of isTestCode(found) ? (found.helper.uses ?? []) : [])
+      queue.push([found.path, found.facts.uses[index] as Use])
   }
   return false
 }
 
+function isTestCode({ path, facts }: Found): boolean {
+  return facts.isTestCode || isHelperPath(path)
+}
+
+function searchOf(project: Project): CheckSearch<Found> {
+  // The product's own assertions check nothing for a test, though it can catch those of a callback.
+  const withoutChecks = (found: Found): Found =>
+    project.once(`product:${found.path}:${found.name}`, () => ({ ...found, helper: { runs: found.helper.runs } }))
+  const resolve = async (call: string, { path }: Found) => {
+    const use = useOf(call)
+    const [from, name] = use
+    const exported = from ? await findExport(path, use, project) : undefined
+    const own = exported ? [isTestCode(exported) ? exported : withoutChecks(exported)] : []
+    if (!name.startsWith('.')) return { found: own, isSure: name !== 'assert' }
+    const methods = await project.once(`methods:${path}`, () => methodsNear(path, project))
+    return { found: exported ? own : methods.flatMap((byName) => byName.get(name) ?? []), isSure: false }
+  }
+  return project.once('javascript checks', () => new CheckSearch<Found>({ checksOf: ({ helper }) => helper, resolve }))
+}
+
 /** Page objects reach a test through fixtures and constructors, so their methods are matched by name. */
-async function assertingMethods(path: string, project: Project): Promise<Set<string>> {
-  const names = new Set<string>()
+async function methodsNear(path: string, project: Project): Promise<Map<string, Found[]>[]> {
+  const found = []
   const files = new Set([path])
   for (const file of files) {
     const facts = (await project.parsed(file))?.facts
-    for (const [name, helper] of facts?.helpers ?? []) if (helper.asserts) names.add(name)
-    for (const specifier of facts?.imports ?? []) {
+    if (!facts) continue
+    found.push(helpersIn(file, facts, project))
+    for (const specifier of facts.imports) {
       const imported = await resolveModule(specifier, file, project)
       if (imported && isHelperPath(imported)) files.add(imported)
     }
   }
-  return names
+  return found
+}
+
+function helpersIn(path: string, facts: Facts, project: Project): Map<string, Found[]> {
+  return project.once(`exports:${path}`, () =>
+    indexBy(
+      facts.helpers.map(([name, helper]) => ({ path, facts, name, helper })),
+      ({ name }) => [name],
+    ),
+  )
 }
 
 async function findExport(
@@ -112,16 +127,12 @@ async function findExport(
   seen.add(`${path}:${name}`)
   const facts = (await project.parsed(path))?.facts
   if (!facts) return undefined
-  const helper = project.once(`exports:${path}`, () => new Map(facts.helpers)).get(name)
-  if (helper) return { path, facts, helper }
+  const own = helpersIn(path, facts, project).get(name)?.at(-1)
+  if (own) return own
   for (const [exported, source, original] of facts.reexports) {
     if (exported !== name && exported !== '*') continue
     const found = await findExport(path, [source, exported === '*' ? name : original], project, seen)
     if (found) return found
   }
   return undefined
-}
-
-function usesOf(facts: Facts, calls: Calls): Use[] {
-  return (calls.uses ?? []).map((index) => facts.uses[index]).filter((use) => use !== undefined)
 }

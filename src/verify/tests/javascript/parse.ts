@@ -5,9 +5,9 @@ import { BlockFinder } from './blocks.ts'
 import { runnerOfModule } from './declarers.ts'
 import type { Effects } from './effects.ts'
 import { type Exports, findExports, findMethods } from './exports.ts'
-import type { BlockFacts, Calls, Facts, Helper, Runner, Use } from './facts.ts'
+import { type BlockFacts, type Calls, callOf, type Facts, type Helper, type Runner, type Use } from './facts.ts'
 import { Scope } from './scope.ts'
-import { isCallable, parseSyntax } from './syntax.ts'
+import { isCallable, isEmpty, parseSyntax } from './syntax.ts'
 
 export function parseJavaScript(text: string, path: string): ParsedFile<Facts> {
   try {
@@ -69,17 +69,17 @@ class UseTable {
   }
 
   add(use: Use): number {
-    const key = use.join('\0')
+    const key = callOf(use)
     const position = this.#positions.get(key) ?? this.#uses.push(use) - 1
     this.#positions.set(key, position)
     return position
   }
 
-  callsOf(effects: Effects, keepsMethods: boolean): Calls {
-    const uses = [...effects.uses.values()].filter((use) => use[1].startsWith('expect') || !runnerOfModule(use[0]))
-    const calls: Calls = {}
+  callsOf(effects: Effects, keepsChecks: boolean): Calls {
+    const uses = [...effects.uses.values()].filter((use) => !runnerOfModule(use[0]))
+    const calls: Calls = keepsChecks ? effects.checks.summary() : {}
     if (uses.length > 0) calls.uses = uses.map((use) => this.add(use))
-    if (keepsMethods && effects.methods.size > 0) calls.methods = [...effects.methods]
+    if (keepsChecks && effects.hasTautology) calls.tautology = true
     return calls
   }
 }
@@ -99,7 +99,6 @@ function recordBlocks(facts: Facts, finder: BlockFinder, uses: UseTable): void {
 
 function recordHelpers(facts: Facts, finder: BlockFinder, uses: UseTable, scope: Scope, exported: Exports): void {
   facts.reexports = exported.reexports
-  const summaries = new Map<Helper, Effects>()
   for (const [name, expression] of exported.values) {
     const binding = expression.type === 'Identifier' ? scope.lookup(expression.name) : undefined
     if (binding?.kind === 'import') {
@@ -107,22 +106,20 @@ function recordHelpers(facts: Facts, finder: BlockFinder, uses: UseTable, scope:
       continue
     }
     const { node } = scope.resolve(expression)
-    const effects = isCallable(node) ? finder.scanner.summarise(node, scope, name.replace(/^\./, '')) : undefined
+    // `export const check = softly(() => {…})` does what its call does.
+    const isWrapped = node.type === 'CallExpression' && node.arguments.some(isCallable)
+    const effects =
+      isCallable(node) || isWrapped ? finder.scanner.summarise(node, scope, name.replace(/^\./, '')) : undefined
     const declarer = name.startsWith('.') ? undefined : finder.declarers.of(expression, scope)
     if (!effects && (!declarer || declarer.isUnknown)) continue
     const helper: Helper = {
-      ...(effects && uses.callsOf(effects, false)),
-      ...(effects?.asserts && { asserts: true }),
+      ...(effects && uses.callsOf(effects, true)),
+      ...(isCallable(node) && isEmpty(node) && { empty: true }),
       ...(effects && effects.skip.state !== 'active' && { skips: true }),
       ...(declarer && { declares: { state: declarer.state, reason: declarer.reason } }),
     }
     facts.helpers.push([name, helper])
-    if (effects) summaries.set(helper, effects)
   }
-  // A page object's method may assert through another of its methods.
-  const asserting = new Set(facts.helpers.filter(([, helper]) => helper.asserts).map(([name]) => name))
-  for (const [helper, { methods }] of summaries)
-    if ([...methods].some((name) => asserting.has(`.${name}`))) helper.asserts = true
 }
 
 function importsOf(program: Program): string[] {

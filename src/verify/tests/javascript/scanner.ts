@@ -1,10 +1,23 @@
 import type { CallExpression, Node } from 'oxc-parser'
+import { nest, OPEN, type Shelter, SWALLOWED } from '../checks.ts'
 import { limit } from '../standing.ts'
 import { type Chain, chainOf, readAssertion } from './assertions.ts'
 import type { Declarer, Declarers } from './declarers.ts'
-import { Effects, isRuntimeSkip, noteSkip, noteUse, type Place, startOf } from './effects.ts'
-import { Scope } from './scope.ts'
-import { type Callable, forEachChild, isCallable, requiredModule, unwrap } from './syntax.ts'
+import {
+  calleeOf,
+  Effects,
+  isRuntimeSkip,
+  noteLeads,
+  noteSkip,
+  noteUse,
+  type Place,
+  sheltered,
+  startOf,
+} from './effects.ts'
+import { mayReturn, swallowedSteps, swallowsFailure } from './exits.ts'
+import { callOf } from './facts.ts'
+import { type Binding, Scope } from './scope.ts'
+import { type Callable, forEachChild, isCallable, keyName, requiredModule, unwrap } from './syntax.ts'
 import { tagsOf } from './titles.ts'
 
 export interface Observer {
@@ -37,23 +50,23 @@ export class Scanner {
   }
 
   scanBody(callable: Callable, place: Place): void {
-    if (callable.body)
-      this.scan(callable.body, { ...place, scope: new Scope(callable, place.scope), isSwallowed: false })
+    if (callable.body) this.scan(callable.body, { ...place, scope: new Scope(callable, place.scope) })
   }
 
   /** What calling a helper does. One that throws counts as asserting only if its name says that it checks something. */
-  summarise(callable: Callable, scope: Scope, name: string): Effects {
+  summarise(callable: Node, scope: Scope, name: string): Effects {
     const known = this.#summaries.get(callable)
     if (known || this.#depth > MAX_HELPER_DEPTH) return known ?? new Effects()
-    const place = startOf(scope, undefined, callable)
+    const place = startOf(scope, undefined, isCallable(callable) ? callable : undefined)
     this.#summaries.set(callable, place.effects)
     const observer = this.#observer
     this.#observer = undefined
     this.#depth++
-    this.scanBody(callable, place)
+    if (isCallable(callable)) this.scanBody(callable, place)
+    else this.scan(callable, place)
     this.#depth--
     this.#observer = observer
-    place.effects.asserts ||= place.effects.throws && CHECKING_NAME.test(name)
+    if (CHECKING_NAME.test(name)) place.effects.countThrows()
     return place.effects
   }
 
@@ -89,16 +102,16 @@ export class Scanner {
       case 'IfStatement':
       case 'ConditionalExpression':
         this.scan(node.test, place)
-        for (const branch of [node.consequent, node.alternate])
-          if (branch) this.scan(branch, { ...place, isGuarded: true })
+        this.#scanBranch(node.consequent, node.test, true, place)
+        this.#scanBranch(node.alternate, node.test, false, place)
         return
       case 'LogicalExpression':
         this.scan(node.left, place)
-        this.scan(node.right, { ...place, isGuarded: true })
+        this.#scanBranch(node.right, node.left, node.operator === '&&', place)
         return
       case 'TryStatement':
-        this.scan(node.block, node.handler && dropsError(node.handler.body) ? { ...place, isSwallowed: true } : place)
-        for (const part of [node.handler, node.finalizer]) if (part) this.scan(part, place)
+        this.scan(node.block, swallowsFailure(node, place.scope, this.#text) ? sheltered(place, SWALLOWED) : place)
+        for (const part of [node.handler, node.finalizer]) if (part) this.scan(part, { ...place, isHandling: true })
         return
       case 'SwitchCase':
       case 'CatchClause':
@@ -112,7 +125,7 @@ export class Scanner {
         return
       case 'ThrowStatement':
         // A callback that always throws is a stub, not a check.
-        place.effects.throws ||= !place.isSwallowed && (place.isGuarded || !place.isNested)
+        if (place.isGuarded || !place.isNested) place.effects.throws.push(place.shelter)
         this.#scanChildren(node, place)
         return
       case 'ImportExpression':
@@ -131,13 +144,22 @@ export class Scanner {
     forEachChild(node, (child) => this.scan(child, place))
   }
 
+  /** Nothing asserts in a branch that a literal condition rules out. */
+  #scanBranch(branch: Node | null, condition: Node, isTakenIf: boolean, place: Place): void {
+    const isDead = condition.type === 'Literal' && condition.value === !isTakenIf
+    if (branch) this.scan(branch, { ...place, isGuarded: true, shelter: isDead ? SWALLOWED : place.shelter })
+  }
+
   #scanStatements(statements: Node[], outer: Place): void {
     let place = outer
+    let hasReturned = false
     for (const statement of statements) {
+      // A function is hoisted above the `return`.
+      if (hasReturned && statement.type !== 'FunctionDeclaration') continue
       this.scan(statement, place)
+      hasReturned ||= statement.type === 'ReturnStatement'
       if (!mayReturn(statement)) continue
-      if (!place.isNested && !place.effects.asserts) place.effects.leavesEarly = true
-      if (statement.type === 'ReturnStatement' && !place.isNested) return
+      if (!place.isNested && !place.effects.checks.hasAssertion) place.effects.leavesEarly = true
       place = { ...place, isGuarded: true }
     }
   }
@@ -162,15 +184,41 @@ export class Scanner {
       }
     }
     const chain = chainOf(node)
-    this.#noteChain(chain, place)
-    this.scan(chain.root, place)
-    for (const { name, args = [] } of chain.steps) {
-      const inner = /^(?:forEach|map|flatMap)$/.test(name) ? { ...place, isLooped: true } : place
-      for (const argument of args) {
-        if (argument.type !== 'Identifier') this.scan(argument, inner)
-        else this.#noteReference(argument.name, inner, false)
-      }
+    const swallowed = swallowedSteps(chain, place.scope)
+    const start = swallowed > 0 ? sheltered(place, SWALLOWED) : place
+    this.#noteChain(chain, start)
+    this.scan(chain.root, start)
+    for (let index = 0; index < chain.steps.length; index++)
+      this.#scanArguments(chain, index, index < swallowed ? start : place)
+  }
+
+  #scanArguments(chain: Chain, index: number, outer: Place): void {
+    const { name, args } = chain.steps[index] as Chain['steps'][number]
+    if (!args) return
+    const isLooped = name === 'forEach' || name === 'map' || name === 'flatMap'
+    const place = isLooped ? { ...outer, isLooped } : name === 'allSettled' ? sheltered(outer, SWALLOWED) : outer
+    for (const argument of args) {
+      const binding = argument.type === 'Identifier' ? place.scope.lookup(argument.name) : undefined
+      const mayBeCode =
+        isCallable(binding?.kind === 'value' ? binding.node : argument) ||
+        (argument.type === 'ObjectExpression' &&
+          argument.properties.some((each) => each.type === 'Property' && isCallable(each.value)))
+      const isHandedOn = isHandedToHelper(binding, place)
+      const inner = mayBeCode || isHandedOn ? sheltered(place, this.#shelterOf(chain, index, place.scope)) : place
+      if (isHandedOn) place.effects.checks.noteHandedOn(inner.shelter)
+      if (argument.type === 'Identifier') this.#noteReference(argument.name, inner, false)
+      else this.scan(argument, inner)
     }
+  }
+
+  /** What one call of a chain may do to the failure of a function that it is handed. */
+  #shelterOf(chain: Chain, index: number, scope: Scope): Shelter {
+    const use = calleeOf(chain, index, scope)
+    if (use) return { via: [callOf(use)] }
+    const name = index === 0 && chain.steps[0]?.name === '' ? keyName(chain.root) : undefined
+    const binding = name ? scope.lookup(name) : undefined
+    if (!name || binding?.kind !== 'value' || !isCallable(binding.node)) return OPEN
+    return (this.summarise(binding.node, binding.scope, name).checks.summary().runs ?? []).reduce(nest, OPEN)
   }
 
   #noteChain(chain: Chain, place: Place): void {
@@ -186,14 +234,18 @@ export class Scanner {
     const assertion = readAssertion(chain, scope, this.#text, isContext)
     effects.countsAssertions ||=
       /^(?:plan|assertions|hasAssertions)$/.test(steps[0]?.name ?? '') && (isContext || name === 'expect')
-    // A runner records a failure of its own context's assertions, and of soft ones, whether or not they throw.
-    const canFail = !place.isSwallowed || isContext || steps[0]?.name === 'soft'
-    effects.asserts ||=
-      (assertion === 'asserts' && canFail) || (assertion === 'tautology' && effects.countsAssertions && place.isNested)
+    const [first, second] = steps
+    if (assertion === 'asserts' || (assertion === 'tautology' && effects.countsAssertions && place.isNested)) {
+      // A runner records a failure of its own context's assertions, and of soft ones, whether or not they throw.
+      const isRecorded = first?.name === 'soft' || (isContext && first?.args !== undefined && first.name !== 'expect')
+      effects.checks.add({}, isRecorded ? OPEN : place.shelter)
+    }
     effects.hasTautology ||= assertion === 'tautology'
     this.callsExpect ||= assertion !== undefined && name === 'expect'
-    const [first, second] = steps
-    if (assertion || !first) return
+    if ((assertion && assertion !== 'presumed') || !first) return
+    const isRun = first.args !== undefined && /^(?:|call|apply)$/.test(first.name)
+    if (isRun && isHandedToHelper(binding, place)) effects.checks.noteRun(place.shelter)
+    noteLeads(chain, place, assertion === 'presumed')
 
     const isDeclarer = () => this.#declarers.of(root, scope)?.kind === 'test'
     const isInfo = first.name === 'info' && isDeclarer()
@@ -209,8 +261,7 @@ export class Scanner {
 
     if (binding?.kind === 'import' && first.args && first.name !== '') {
       noteUse(effects, [binding.from, binding.name === '*' ? first.name : `.${first.name}`])
-    } else if (name && first.args && /^(?:|call|apply)$/.test(first.name)) this.#noteReference(name, place, true)
-    for (const step of steps) if (step.args && step.name) effects.methods.add(step.name)
+    } else if (name && isRun) this.#noteReference(name, place, true)
   }
 
   /** Adds the effects of a helper that is called, or passed to something that will call it. */
@@ -224,29 +275,16 @@ export class Scanner {
     this.#observer?.refer(binding.node, place)
     const helper = this.summarise(binding.node, binding.scope, name)
     if (helper === effects) return
-    effects.asserts ||= helper.asserts && !place.isSwallowed
+    effects.checks.addAll(helper.checks.summary(), place.shelter)
     effects.hasTautology ||= helper.hasTautology
     if (helper.skip.state !== 'active') {
       effects.skip = limit(effects.skip, { state: 'conditional', reason: `it calls ${name}, which may skip it` })
     }
     for (const use of helper.uses.values()) noteUse(effects, use)
-    for (const method of helper.methods) effects.methods.add(method)
   }
 }
 
-/** A `catch` block that is empty, or only logs. */
-function dropsError({ body }: { body: Node[] }): boolean {
-  return body.every((statement) => {
-    const root = statement.type === 'ExpressionStatement' ? chainOf(statement.expression).root : undefined
-    return root?.type === 'Identifier' && root.name === 'console'
-  })
-}
-
-/** A bare `return`, or one under an `if`, that gives up on the rest of the body. */
-function mayReturn(statement: Node, isBranch = false): boolean {
-  if (statement.type === 'ReturnStatement') return isBranch || !statement.argument
-  if (statement.type === 'BlockStatement') return statement.body.some((each) => mayReturn(each, isBranch))
-  if (statement.type === 'TryStatement') return statement.handler ? mayReturn(statement.handler.body, true) : false
-  if (statement.type !== 'IfStatement') return false
-  return mayReturn(statement.consequent, true) || (statement.alternate !== null && mayReturn(statement.alternate, true))
+/** A parameter of the helper that is being read. One that is only used after a failure is not the code under its care. */
+function isHandedToHelper(binding: Binding | undefined, place: Place): boolean {
+  return binding?.kind === 'parameter' && binding.of === place.definition && !place.isHandling
 }

@@ -31,6 +31,10 @@ export class Scope {
     return this.#names
   }
 
+  get enclosingFunction(): Callable | undefined {
+    return isCallable(this.#node) ? this.#node : this.#outer?.enclosingFunction
+  }
+
   lookup(name: string): Binding | undefined {
     return this.names.get(name) ?? this.#outer?.lookup(name)
   }

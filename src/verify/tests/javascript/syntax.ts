@@ -72,6 +72,10 @@ export function isCallable(node: Node | null | undefined): node is Callable {
   return type === 'ArrowFunctionExpression' || type === 'FunctionExpression' || type === 'FunctionDeclaration'
 }
 
+export function isEmpty({ body }: Callable): boolean {
+  return body?.type === 'BlockStatement' && body.body.length === 0
+}
+
 /** The name of a property or an export, or of the member in `a.b` and `a['b']`. */
 export function keyName(key: Node, isComputed = false): string | undefined {
   if (key.type === 'Literal') return String(key.value)

@@ -1,5 +1,5 @@
-import { type Effect, stateWhen, stops } from '../shared/body.ts'
 import { receiverName } from '../shared/classes.ts'
+import { type Effect, stateWhen, stops } from '../shared/dialect.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
 import { chain, comparison, isFixedMatcher } from '../shared/tautology.ts'
 

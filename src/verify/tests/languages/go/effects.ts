@@ -1,6 +1,8 @@
-import { type Dialect, type Effect, stops } from '../shared/body.ts'
+import { nest, OPEN, type Shelter } from '../../checks.ts'
+import { type Dialect, type Effect, stops } from '../shared/dialect.ts'
+import { lastFailureIn } from '../shared/exits.ts'
 import { splitCall } from '../shared/facts.ts'
-import type { SyntaxNode } from '../shared/syntax.ts'
+import { FUNCTIONS, type SyntaxNode } from '../shared/syntax.ts'
 import { chain, comparison } from '../shared/tautology.ts'
 
 /** The names that mean something to tests inside one top-level declaration. */
@@ -63,7 +65,32 @@ export function isTester(node: SyntaxNode | undefined, names: Names): boolean {
 }
 
 export function goDialect(names: Names): Dialect {
-  return (node) => (node.type === 'call_expression' ? called(node, names) : undefined)
+  return (node) => {
+    if (node.type === 'call_expression') return called(node, names)
+    return node.type === 'block' && node.field === 'body' ? deferring(node, names) : undefined
+  }
+}
+
+/** What a deferred `recover` drops. It cannot undo `t.Error` or `t.Fatal`. */
+export const RECOVERED: Shelter = { caught: ['panic'] }
+
+/** Whether a function calls `recover` and does not panic again. */
+export function recovers(body: SyntaxNode | undefined): boolean {
+  if (!body?.text.includes('recover()') || lastFailureIn(body) >= 0) return false
+  return body
+    .findAll('call_expression')
+    .some((call) => call.text === 'recover()' && call.closest(({ type }) => FUNCTIONS.has(type)) === body.parent)
+}
+
+function deferring(block: SyntaxNode, names: Names): Effect | undefined {
+  let shelter = OPEN
+  for (const { type, children } of (block.ofType('statement_list')[0] ?? block).children) {
+    const callee = type === 'defer_statement' ? children[0]?.get('function') : undefined
+    const call = callName(callee, names)
+    if (call) shelter = nest(shelter, { via: [call] })
+    else if (recovers(callee?.get('body'))) shelter = nest(shelter, RECOVERED)
+  }
+  return shelter === OPEN ? undefined : { shelter }
 }
 
 function called(node: SyntaxNode, names: Names): Effect | undefined {

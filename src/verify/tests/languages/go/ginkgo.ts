@@ -1,4 +1,5 @@
 import { readBody } from '../shared/body.ts'
+import { delegatingTo } from '../shared/facts.ts'
 import { addCases, mark, noMarks, type Outline } from '../shared/outline.ts'
 import { type SyntaxNode, stringOf, stringsIn } from '../shared/syntax.ts'
 import { argumentsOf, callName, goDialect, type Names } from './effects.ts'
@@ -48,10 +49,7 @@ export function readSpecs(
       .map((argument) => callName(argument, names))
       .find(Boolean)
     if (!closure && !call) mark(spec.marks, 'todo', 'has no body')
-    const block = outline.addTest(
-      declaration,
-      closure || !call ? readBody(closure, dialect) : { calls: [call], presumed: [call] },
-    )
+    const block = outline.addTest(declaration, closure || !call ? readBody(closure, dialect) : delegatingTo(call))
     found.specs.push(block)
     if (focus || spec.focused || entries.some(({ focused }) => focused)) found.focused.push(block)
     return false

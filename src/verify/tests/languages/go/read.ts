@@ -1,10 +1,11 @@
 import type { ParsedFile } from '../../model.ts'
-import { type Dialect, readBody, stops } from '../shared/body.ts'
+import { readBody } from '../shared/body.ts'
+import { type Dialect, stops } from '../shared/dialect.ts'
 import type { Body } from '../shared/facts.ts'
 import { addCases, type Declaration, mark, noMarks, Outline } from '../shared/outline.ts'
 import { parseSyntax } from '../shared/parser.ts'
 import { type SyntaxNode, simpleName, stringOf } from '../shared/syntax.ts'
-import { argumentsOf, callName, goDialect, isTester, type Names, namesIn } from './effects.ts'
+import { argumentsOf, callName, goDialect, isTester, type Names, namesIn, RECOVERED, recovers } from './effects.ts'
 import type { GoFacts } from './facts.ts'
 import { readSpecs } from './ginkgo.ts'
 import { rowNames } from './tables.ts'
@@ -66,7 +67,11 @@ export async function read(text: string, path: string): Promise<ParsedFile<GoFac
       if (/\/\/\s*(unordered )?output:/i.test(body.text)) outline.addTest(declaration, {})
     } else {
       declaration.marks.isSetup = receiver !== undefined && SUITE_HOOK.test(name)
-      outline.addMethod(declaration, () => readBody(body, dialect, name))
+      // A function that recovers shelters the one that defers it.
+      outline.addMethod(declaration, () => ({
+        ...readBody(body, dialect, name),
+        ...(recovers(body) && { runs: [RECOVERED] }),
+      }))
     }
   }
   return outline.finish(syntax, own)

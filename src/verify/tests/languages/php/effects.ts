@@ -1,5 +1,5 @@
-import { type Effect, stops } from '../shared/body.ts'
 import { receiverName } from '../shared/classes.ts'
+import { type Effect, stops } from '../shared/dialect.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
 import { chain, claim, comparison } from '../shared/tautology.ts'
 

@@ -1,4 +1,5 @@
-import { readBody, stateWhen } from '../shared/body.ts'
+import { readBody } from '../shared/body.ts'
+import { stateWhen } from '../shared/dialect.ts'
 import type { Body } from '../shared/facts.ts'
 import { addCases, type Marks, mark, noMarks, type Outline } from '../shared/outline.ts'
 import { type SyntaxNode, simpleName, stringOf, stringsIn } from '../shared/syntax.ts'

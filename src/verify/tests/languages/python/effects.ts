@@ -1,5 +1,7 @@
+import { nest, OPEN } from '../../checks.ts'
 import type { Standing } from '../../standing.ts'
-import { type Dialect, type Effect, stateWhen, stops } from '../shared/body.ts'
+import { type Dialect, type Effect, stateWhen, stops } from '../shared/dialect.ts'
+import { shelterOfSuppress } from '../shared/exits.ts'
 import { splitCall } from '../shared/facts.ts'
 import type { SyntaxNode } from '../shared/syntax.ts'
 import { chain, claim, comparison } from '../shared/tautology.ts'
@@ -51,10 +53,23 @@ export function pythonDialect(expand: Expand): Dialect {
     if (node.type === 'assert_statement') return claim(node.children[0])
     if (node.type === 'raise_statement') return raised(node.children[0])
     if (node.type === 'call') return called(node, expand)
+    if (node.type === 'block' && node.parent?.type === 'with_statement') return managed(node.parent, expand)
     if (node.type !== 'attribute' || node.field === 'function' || !/^(skip|xfail)$/.test(node.textOf('attribute')))
       return
     return markEffect(expand(calleeOf(node)), node)
   }
+}
+
+/** A context manager sees each failure of its block, and may drop it. */
+function managed(statement: SyntaxNode, expand: Expand): Effect {
+  const shelters = (statement.ofType('with_clause')[0]?.children ?? []).map((item) => {
+    const value = item.get('value')
+    const manager = value?.type === 'as_pattern' ? value.children[0] : value
+    const call = manager?.type === 'call' ? calleeOf(manager) : ''
+    if (expand(call) === 'contextlib.suppress') return shelterOfSuppress(manager?.textOf('arguments') ?? '')
+    return call ? { via: [call] } : OPEN
+  })
+  return { shelter: shelters.reduce(nest, OPEN) }
 }
 
 function markEffect(name: string, node: SyntaxNode): Effect | undefined {

@@ -1,6 +1,8 @@
+import { OPEN, SWALLOWED } from '../../checks.ts'
 import type { ParsedFile } from '../../model.ts'
 import { worst } from '../../standing.ts'
-import { type Dialect, readBody } from '../shared/body.ts'
+import { readBody } from '../shared/body.ts'
+import type { Dialect } from '../shared/dialect.ts'
 import type { Routine } from '../shared/facts.ts'
 import { addCases, type Declaration, mark, Outline } from '../shared/outline.ts'
 import { parseSyntax } from '../shared/parser.ts'
@@ -155,6 +157,7 @@ function readScope(scope: SyntaxNode, group: number | undefined, reader: Reader)
         bases: bases.map(({ text }) => simpleName(reader.expand(text))),
         abstract: assignmentsIn(body).get('__test__')?.text === 'False',
       }
+      if (dropsFailures(body)) reader.outline.routines.push({ name, group, body: { runs: [SWALLOWED] } })
       readScope(body, reader.outline.addGroup(declaration, details), reader)
       continue
     }
@@ -181,6 +184,8 @@ function readFunction(declaration: Declaration, body: SyntaxNode, fixtures: stri
   const { name, marks, group } = declaration
   marks.isTest = name.startsWith('test') || reader.isOtherwiseNamed(name) || (name === 'runTest' && group !== undefined)
   marks.isSetup = SETUP.test(name)
+  const decorators = marks.needs.filter((need) => !need.startsWith(FIXTURE))
+  const shelter = decorators.length > 0 ? { via: decorators } : OPEN
   marks.needs.push(...fixtures)
   if (marks.isTest) {
     for (const call of callsTo(body, /sub[tT]ests?(\.test)?$/))
@@ -188,7 +193,14 @@ function readFunction(declaration: Declaration, body: SyntaxNode, fixtures: stri
     if (/^raise NotImplementedError/.test(body.children.at(-1)?.text ?? ''))
       mark(marks, 'todo', 'raises NotImplementedError')
   }
-  reader.outline.addMethod(declaration, (helper) => readBody(body, reader.dialect, helper))
+  reader.outline.addMethod(declaration, (helper) => readBody(body, reader.dialect, helper, shelter))
+}
+
+/** Whether a class is a context manager that drops whatever its block raises. */
+function dropsFailures(members: SyntaxNode): boolean {
+  const exit = members.ofType('function_definition').find((method) => /^__a?exit__$/.test(method.textOf('name')))
+  const body = exit?.get('body')
+  return body?.children.at(-1)?.text === 'return True' && !/\b(raise|assert|return (False|None)|fail)/.test(body.text)
 }
 
 function callsTo(body: SyntaxNode, pattern: RegExp): SyntaxNode[] {

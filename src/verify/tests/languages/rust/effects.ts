@@ -1,18 +1,24 @@
-import { type Effect, stops } from '../shared/body.ts'
+import { SWALLOWED } from '../../checks.ts'
 import { isSettled } from '../shared/constants.ts'
+import { type Effect, stops } from '../shared/dialect.ts'
+import { failsAfter } from '../shared/exits.ts'
+import { QUESTION_MARK, UNWRAP } from '../shared/facts.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
+
+const RETURNS_ERROR = { error: 'Err', isOutright: true }
 
 /** The arguments of a macro are mere tokens, so calls there are known by the `!` or `(` after a name. */
 export function rustDialect(node: SyntaxNode): Effect | undefined {
-  if (node.type === 'try_expression') return 'unwraps'
-  if (node.type === 'return_expression' && /^return\s+Err\(/.test(node.text)) return 'fails'
+  if (node.type === 'try_expression') return { error: QUESTION_MARK }
+  if (node.type === 'return_expression' && /^return\s+Err\(/.test(node.text)) return RETURNS_ERROR
   if (node.type === 'macro_invocation') return invoked(simpleName(node.textOf('macro')), node.children.at(-1))
   if (node.type === 'call_expression') {
     const written = node.get('function') as SyntaxNode
     const callee = written.get('function') ?? written
-    return callee.type === 'field_expression'
-      ? called(callee.textOf('field'), true)
-      : called(simpleName((callee.get('name') ?? callee).text), false)
+    const isMethod = callee.type === 'field_expression'
+    const name = isMethod ? callee.textOf('field') : simpleName((callee.get('name') ?? callee).text)
+    if (name === 'catch_unwind' && !failsAfter(node)) return { shelter: SWALLOWED }
+    return called(name, isMethod, isDiscarded(node))
   }
   if (node.type !== 'identifier' || !/^token_(tree|repetition)$/.test(node.parent?.type ?? '')) return undefined
   const { text } = node.source
@@ -20,16 +26,26 @@ export function rustDialect(node: SyntaxNode): Effect | undefined {
   return text[node.end] === '(' ? called(node.text, text[node.start - 1] === '.') : undefined
 }
 
-function called(name: string, isMethod: boolean): Effect {
-  if (isMethod && /^(unwrap|expect)(_err)?$/.test(name)) return name.endsWith('_err') ? 'asserts' : 'unwraps'
+/** Whether the result of a call is thrown away, and with it any error. */
+function isDiscarded(call: SyntaxNode): boolean {
+  const { parent, source, end } = call.parent?.type === 'await_expression' ? call.parent : call
+  if (parent?.type === 'let_declaration') return /^let\s+_\s*=/.test(source.text.slice(parent.start, call.start))
+  return (parent?.type === 'expression_statement' && source.text[end] === ';') || source.text.startsWith('.ok();', end)
+}
+
+function called(name: string, isMethod: boolean, dropsResult = false): Effect {
+  if (isMethod && /^(unwrap|expect)(_err)?$/.test(name)) return name.endsWith('_err') ? 'asserts' : { error: UNWRAP }
   return {
     call: isMethod ? `.${name}` : name,
     presumed: /^(assert|expect_|verify$|compile_fail$|quickcheck$)/.test(name),
+    caught: dropsResult ? [QUESTION_MARK, RETURNS_ERROR.error] : undefined,
   }
 }
 
 function invoked(name: string, tokens: SyntaxNode | undefined): Effect {
-  if (name === 'panic' || name === 'unreachable' || name === 'bail') return 'fails'
+  if (name === 'panic' || name === 'unreachable') return 'fails'
+  if (name === 'bail') return RETURNS_ERROR
+  if (name === 'ensure') return { error: RETURNS_ERROR.error }
   if (name === 'todo' || name === 'unimplemented') {
     const isStatement = tokens?.closest(({ type }) => type === 'block')?.parent?.type === 'function_item'
     return isStatement && !tokens?.closest(({ type }) => /^(impl_item|match_arm|closure_expression)$/.test(type))

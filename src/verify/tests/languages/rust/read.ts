@@ -1,6 +1,6 @@
 import type { ParsedFile } from '../../model.ts'
 import { readBody } from '../shared/body.ts'
-import type { Facts } from '../shared/facts.ts'
+import { delegatingTo, type Facts } from '../shared/facts.ts'
 import { type Declaration, Outline } from '../shared/outline.ts'
 import { type SyntaxNode, simpleName, stringsIn } from '../shared/syntax.ts'
 import { readAttributes } from './attributes.ts'
@@ -141,8 +141,7 @@ function readMacro(
     (given || (/test$/.test(macro) && /^\w+\s*,/.test(call.source.text.slice(first.start, first.end + 9))))
   ) {
     const declaration = { ...declare(first, call, [...outer, ...(given ?? [])], group), firstLine: outer[0]?.line }
-    const body = readBody(call, rustDialect)
-    reader.outline.addTest(declaration, { ...body, presumed: [...(body.presumed ?? []), `${macro}!`] })
+    reader.outline.addTest(declaration, delegatingTo(`${macro}!`, readBody(call, rustDialect)))
     return
   }
   let attributes: SyntaxNode[] = []

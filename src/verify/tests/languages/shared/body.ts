@@ -1,31 +1,10 @@
-import { type Standing, worst } from '../../standing.ts'
-import { bowsOut, swallowsFailure } from './exits.ts'
+import { CheckList, nest, OPEN, type Shelter } from '../../checks.ts'
+import { worst } from '../../standing.ts'
+import { type Dialect, type Effect, fixedTruth } from './dialect.ts'
+import { bowsOut, isHandling, shelterOfTry, thrownName } from './exits.ts'
 import { type Body, splitCall } from './facts.ts'
-import type { SyntaxNode } from './syntax.ts'
+import { FUNCTIONS, type SyntaxNode } from './syntax.ts'
 
-/** What one node means to the test that reaches it. */
-export type Effect =
-  | 'asserts'
-  | 'tautology'
-  /** Fails the test if a step went wrong, as setting up does too. */
-  | 'unwraps'
-  /** Fails the test outright, which is an assertion if it is under a condition. */
-  | 'fails'
-  /** Throws an ordinary error, which is an assertion only under a condition and in code that is there to check. */
-  | 'throws'
-  /** Belongs to another test, or never runs. */
-  | 'apart'
-  /** A closure that is as sure to run as the test is. */
-  | 'inline'
-  | { stop: Standing }
-  | { call: string; presumed?: boolean }
-
-export type Dialect = (node: SyntaxNode) => Effect | undefined
-
-const CLOSURES = new Set(
-  `lambda lambda_expression func_literal closure_expression function_definition function_item anonymous_function
-  arrow_function anonymous_method_expression local_function_statement method_declaration`.split(/\s+/),
-)
 const BRANCHES = new Set(
   `if_statement if_expression elif_clause else_if_clause conditional_expression ternary_expression boolean_operator
   binary_expression for_statement enhanced_for_statement foreach_statement for_expression while_statement
@@ -40,83 +19,189 @@ const STORES = /^(assignment(_expression)?|variable_declarator|let_declaration)$
 /** Such as `verifyToken` and `shouldRetry`, unlike `ShouldThrow` and `expect_err`, whose results are kept as well. */
 const MAY_BE_A_QUESTION = /^(?!should_?(be|not|have|contain)|.*(throw|_err$))(verif|should|expect|check|ensure|see)/i
 
+/** What lies between a call and a function that is handed to it. */
+const ARGUMENTS = /^(arguments?|argument_list|keyword_argument|(parenthesized|reference|cast)_expression)$/
+const LOCAL_FUNCTION = /^(function_definition|function_item|local_function_statement)$/
+/** The methods by which Java, C# and PHP call a function that they were handed. */
+const RUNS = /^(run|call|execute|get|apply|accept|_*invoke)(async)?$/i
+/** A local function is read again for each shelter that it is used in, up to this many times. */
+const MAX_READINGS = 8
+
 interface Visit {
   node: SyntaxNode
   guarded: boolean
   inClosure: boolean
-  /** A failure here is caught and dropped. */
-  muted: boolean
+  shelter: Shelter
+  /** The call that this is an argument of. */
+  handedTo: string | undefined
 }
 
-/** Sums up the body of a routine. A test has no `name` here. */
-export function readBody(root: SyntaxNode | undefined, dialect: Dialect, name?: string): Body {
-  if (!root || isEmpty(root)) return { empty: true }
-  const body: Body = {}
-  const calls = { calls: new Set<string>(), guarded: new Set<string>(), presumed: new Set<string>() }
-  let mayHaveReturned = false
-  let givesUp = false
-  let deadFrom = Number.POSITIVE_INFINITY
-  const pending: Visit[] = [{ node: root, guarded: false, inClosure: false, muted: false }]
+/** Sums up the body of a routine. A test has no `name` here. `shelter` is what its decorators put around it. */
+export function readBody(root: SyntaxNode | undefined, dialect: Dialect, name?: string, shelter = OPEN): Body {
+  return !root || isEmpty(root) ? { empty: true } : new BodyReader(root, name).read(dialect, shelter)
+}
 
-  for (let visit = pending.pop(); visit && visit.node.start < deadFrom; visit = pending.pop()) {
-    const { node } = visit
-    const found = dialect(node)
-    const effect =
-      visit.muted && found !== 'apart' && !(typeof found === 'object' && 'stop' in found) ? undefined : found
-    if (effect === 'apart') continue
-    const guarded = visit.guarded || mayHaveReturned
-    // Where not returning is the failure, returning is the pass.
-    if (effect === 'fails' && !visit.guarded) givesUp = false
-    if (effect === 'asserts' || (effect === 'fails' && guarded)) body.asserts = true
-    else if (effect === 'fails') body.fails = true
+class BodyReader {
+  readonly #root: SyntaxNode
+  readonly #name: string | undefined
+  readonly #body: Body = {}
+  readonly #checks = new CheckList()
+  readonly #pending: Visit[] = []
+  readonly #calls: Partial<Record<'calls' | 'guarded' | 'presumed', Set<string>>> = {}
+  /** Of a helper, any of which may be code for it to run. */
+  #parameters: Set<string> | undefined
+  /** The functions that it defines. They do nothing until their names are used. */
+  #locals: Map<string, { node: SyntaxNode; readIn: Set<string> }> | undefined
+  #mayHaveReturned = false
+  #givesUp = false
+  #deadFrom = Number.POSITIVE_INFINITY
+
+  constructor(root: SyntaxNode, name: string | undefined) {
+    this.#root = root
+    this.#name = name
+    if (name) this.#addParameters(root.parent)
+    for (const node of root.children) {
+      if (!LOCAL_FUNCTION.test(node.type)) continue
+      this.#locals ??= new Map()
+      // Of two with one name, the first is read where it stands.
+      this.#locals.set(node.textOf('name'), { node, readIn: new Set() })
+    }
+  }
+
+  read(dialect: Dialect, shelter: Shelter): Body {
+    const pending = this.#pending
+    pending.push({ node: this.#root, guarded: false, inClosure: false, shelter, handedTo: undefined })
+    for (let visit = pending.pop(); visit; visit = pending.pop()) {
+      const { node } = visit
+      if (!visit.inClosure && (node.start >= this.#deadFrom || this.#isLocal(node))) continue
+      const effect = dialect(node)
+      if (effect === 'apart') continue
+      if (effect) this.#note(effect, visit)
+      if (node.type === 'identifier' || node.type === 'variable_name') this.#noteName(visit)
+      else if (node.type === 'return_statement' || node.type === 'return_expression') this.#noteReturn(visit)
+      else if (node.type === 'yield' && this.#name) this.#checks.noteRun(visit.shelter)
+      else if (node.type === 'function_definition' && this.#name) this.#addParameters(node)
+      if (node.children.length > 0) this.#pushChildren(visit, effect)
+    }
+    const body = Object.assign(this.#body, this.#checks.summary())
+    if (this.#givesUp) body.stop = worst(body.stop, { state: 'conditional', reason: 'may return before it asserts' })
+    for (const key of ['calls', 'guarded', 'presumed'] as const) if (this.#calls[key]) body[key] = [...this.#calls[key]]
+    return body
+  }
+
+  #note(effect: Effect, visit: Visit): void {
+    const { node, shelter } = visit
+    const body = this.#body
+    const guarded = visit.guarded || this.#mayHaveReturned
+    if (effect === 'asserts') this.#checks.add({}, shelter)
+    else if (effect === 'fails') this.#noteFailure(visit)
     else if (effect === 'tautology') body.tautology = true
-    else if (effect === 'unwraps') body.unwraps = true
     else if (effect === 'throws') {
-      if (guarded && !visit.inClosure && CHECKING_NAME.test(name ?? 'test')) body.asserts = true
-    } else if (typeof effect === 'object' && 'stop' in effect) {
+      const isCheck = guarded && !visit.inClosure && CHECKING_NAME.test(this.#name ?? 'test')
+      if (isCheck) this.#noteFailure(visit, thrownName(node))
+    } else if (typeof effect === 'string') return
+    else if ('stop' in effect)
       body.stop = worst(body.stop, guarded ? { ...effect.stop, state: 'conditional' } : effect.stop)
-    } else if (typeof effect === 'object') {
-      calls[guarded ? 'guarded' : 'calls'].add(effect.call)
-      // A wrapper with the name of the assertion that it calls is not calling itself.
-      if (effect.presumed && splitCall(effect.call).name === name) body.asserts = true
-      else if (effect.presumed && !isQuestion(node, effect.call)) calls.presumed.add(effect.call)
-    }
-
-    if (!visit.inClosure && (node.type === 'return_statement' || node.type === 'return_expression')) {
-      if (!visit.guarded) deadFrom = node.end
-      else if (name === undefined && !body.asserts && !body.stop) givesUp ||= bowsOut(node)
-      mayHaveReturned ||= visit.guarded
-    }
-    pushChildren(pending, visit, effect === 'inline')
+    else if ('call' in effect) this.#noteCall(effect, visit)
+    else if (!('error' in effect)) return
+    else if (effect.isOutright) this.#noteFailure(visit, effect.error)
+    else this.#checks.add({ error: effect.error }, shelter)
   }
-  if (givesUp) body.stop = worst(body.stop, { state: 'conditional', reason: 'may return before it asserts' })
-  for (const key of ['calls', 'guarded', 'presumed'] as const) if (calls[key].size > 0) body[key] = [...calls[key]]
-  return body
+
+  #noteFailure({ guarded, shelter }: Visit, error?: string): void {
+    // Where not returning is the failure, returning is the pass.
+    if (!guarded) this.#givesUp = false
+    if (!guarded && !this.#mayHaveReturned && this.#name === undefined) this.#body.fails = true
+    else {
+      this.#checks.add(error ? { error } : {}, shelter)
+      this.#checks.hasAssertion = true
+    }
+  }
+
+  #noteCall({ call, presumed, caught }: Extract<Effect, { call: string }>, visit: Visit): void {
+    const { node } = visit
+    this.#list(visit.guarded || this.#mayHaveReturned ? 'guarded' : 'calls').add(call)
+    const shelter = node.type === 'method_reference' ? shelterOfCode(visit) : visit.shelter
+    if (this.#parameters) {
+      const { receiver = '', name } = splitCall(call)
+      const isRun = this.#parameters.has(
+        receiver === '' || receiver === 'this' ? name : RUNS.test(name) ? receiver : '',
+      )
+      if (isRun && !isHandling(node)) this.#checks.noteRun(shelter)
+    }
+    // A wrapper with the name of the assertion that it calls is not calling itself.
+    if (presumed && splitCall(call).name === this.#name) this.#checks.add({}, shelter)
+    else if (presumed && !isQuestion(node, call)) {
+      this.#list('presumed').add(call)
+      this.#checks.add({ call, presumed, caught }, shelter)
+    } else this.#checks.add({ call, caught }, shelter)
+  }
+
+  #noteName(visit: Visit): void {
+    const { node, handedTo } = visit
+    if (handedTo && this.#parameters?.has(node.text) && node.field !== 'name' && !isHandling(node))
+      this.#checks.noteHandedOn(shelterOfCode(visit))
+    const local = this.#locals?.get(node.text)
+    if (!local || local.readIn.size >= MAX_READINGS) return
+    const shelter = shelterOfCode(visit)
+    const key = JSON.stringify(shelter)
+    if (local.readIn.has(key)) return
+    local.readIn.add(key)
+    this.#pending.push({ node: local.node, guarded: true, inClosure: true, shelter, handedTo: undefined })
+  }
+
+  #noteReturn({ node, guarded, inClosure }: Visit): void {
+    if (inClosure) return
+    if (!guarded) this.#deadFrom = node.end
+    else if (this.#name === undefined && !this.#checks.hasAssertion && !this.#body.stop) this.#givesUp ||= bowsOut(node)
+    this.#mayHaveReturned ||= guarded
+  }
+
+  #pushChildren(visit: Visit, effect: Effect | undefined): void {
+    const { node, guarded, inClosure } = visit
+    const closure = FUNCTIONS.has(node.type)
+    const branches = BRANCHES.has(node.type)
+    const condition = branches && node.type.startsWith('if_') ? fixedTruth(node.get('condition')) : undefined
+    const own = closure ? shelterOfCode(visit) : visit.shelter
+    const shelter = typeof effect === 'object' && 'shelter' in effect ? nest(own, effect.shelter) : own
+    const attempt = branches && node.type.startsWith('try_') ? nest(shelter, shelterOfTry(node)) : shelter
+    const call = typeof effect === 'object' && 'call' in effect ? effect.call : undefined
+    const handedTo = visit.handedTo && ARGUMENTS.test(node.type) ? visit.handedTo : undefined
+    for (let index = node.children.length - 1; index >= 0; index--) {
+      const child = node.children[index] as SyntaxNode
+      const otherwise = child.field === 'alternative'
+      if (condition === otherwise || (closure && child.field === 'name')) continue
+      const sure = condition === true || child.field === 'condition' || (node.type === 'let_declaration' && !otherwise)
+      this.#pending.push({
+        node: child,
+        guarded: effect !== 'inline' && (guarded || closure || (branches && !sure)),
+        inClosure: inClosure || closure,
+        shelter: child.field === 'body' ? attempt : shelter,
+        handedTo: child.field === 'arguments' ? call : handedTo,
+      })
+    }
+  }
+
+  #isLocal(node: SyntaxNode): boolean {
+    return node.parent === this.#root && this.#locals?.get(node.textOf('name'))?.node === node
+  }
+
+  #addParameters(routine: SyntaxNode | undefined): void {
+    for (const { text } of routine?.get('parameters')?.findAll('identifier', 'variable_name') ?? []) {
+      this.#parameters ??= new Set()
+      this.#parameters.add(text)
+    }
+  }
+
+  #list(key: 'calls' | 'guarded' | 'presumed'): Set<string> {
+    this.#calls[key] ??= new Set()
+    return this.#calls[key]
+  }
 }
 
-function pushChildren(pending: Visit[], { node, guarded, inClosure, muted }: Visit, inline: boolean): void {
-  const closure = CLOSURES.has(node.type)
-  const branches = BRANCHES.has(node.type)
-  const mutes = node.type.startsWith('try_') && swallowsFailure(node)
-  const condition = branches && node.type.startsWith('if_') ? fixedTruth(node.get('condition')) : undefined
-  for (let index = node.children.length - 1; index >= 0; index--) {
-    const child = node.children[index] as SyntaxNode
-    const otherwise = child.field === 'alternative'
-    if (condition === otherwise) continue
-    const sure = condition === true || child.field === 'condition' || (node.type === 'let_declaration' && !otherwise)
-    pending.push({
-      node: child,
-      guarded: !inline && (guarded || closure || (branches && !sure)),
-      inClosure: inClosure || closure,
-      muted: muted || (mutes && child.field === 'body'),
-    })
-  }
-}
-
-/** The value of a condition that is written as `true` or `false`. */
-export function fixedTruth(node: SyntaxNode | undefined): boolean | undefined {
-  const word = node && node.end - node.start < 12 ? /^\(?\s*(true|false)\s*\)?$/i.exec(node.text)?.[1] : undefined
-  return word === undefined ? undefined : word.toLowerCase() === 'true'
+/** A function that is handed to a call fails only as far as that call lets it. */
+function shelterOfCode({ shelter, handedTo }: Visit): Shelter {
+  return handedTo ? nest(shelter, { via: [handedTo] }) : shelter
 }
 
 function isEmpty(root: SyntaxNode): boolean {
@@ -132,15 +217,4 @@ function isEmpty(root: SyntaxNode): boolean {
 function isQuestion(node: SyntaxNode, call: string): boolean {
   const holder = node.parent?.type.startsWith('await') ? node.parent.parent : node.parent
   return STORES.test(holder?.type ?? '') && MAY_BE_A_QUESTION.test(splitCall(call).name)
-}
-
-export function stops(state: Standing['state'], reason: string): { stop: Standing } {
-  return { stop: { state, reason } }
-}
-
-/** A skip that takes its condition as an argument, such as `skipIf(x)` or, with `skipsWhen` false, `assumeTrue(x)`. */
-export function stateWhen(condition: SyntaxNode | undefined, skipsWhen: boolean): Standing['state'] {
-  const truth = fixedTruth(condition)
-  if (truth === undefined) return 'conditional'
-  return truth === skipsWhen ? 'skipped' : 'active'
 }

@@ -1,3 +1,4 @@
+import type { Checks } from '../../checks.ts'
 import type { Standing } from '../../standing.ts'
 
 /** What is remembered of a file in any language, so that its tests can be judged with no parser. */
@@ -41,21 +42,26 @@ export interface Group {
  * What a routine does by itself. A call is `name`, `this.name`, `super.name`, `receiver.name` or, where the receiver
  * is an expression, `.name`.
  */
-export interface Body {
-  asserts?: boolean
-  tautology?: boolean
-  /** It fails if one of its steps does. That is an assertion, unless the test ends in a tautology. */
-  unwraps?: boolean
-  /** It fails whenever it runs. */
+export interface Body extends Checks {
+  /** It is a test that fails whenever it runs. */
   fails?: boolean
-  empty?: boolean
   stop?: Standing
   /** Calls that are always made. */
   calls?: string[]
   /** Calls that are made under some condition. */
   guarded?: string[]
-  /** Calls that count as assertions unless the project defines them. */
+  /** Calls that are named like assertions, or are handed the test. */
   presumed?: string[]
+}
+
+/** Rust's `unwrap` and `?` fail if a step went wrong. They are assertions, unless the test ends in a tautology. */
+export const UNWRAP = 'unwrap'
+export const QUESTION_MARK = '?'
+
+/** The body of a test that leaves all its work to one call, which is taken to assert unless the project defines it. */
+export function delegatingTo(call: string, body: Body = {}): Body {
+  const leads = [...(body.leads ?? []), { call, presumed: true }]
+  return { ...body, calls: [...(body.calls ?? []), call], presumed: [...(body.presumed ?? []), call], leads }
 }
 
 export function splitCall(call: string): { receiver: string | undefined; name: string } {

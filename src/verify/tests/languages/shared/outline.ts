@@ -82,7 +82,7 @@ export class Outline {
       name,
       group,
       block,
-      body: marks.asserts ? { ...body, asserts: true } : body,
+      body: marks.asserts ? { ...body, asserts: true, leads: undefined } : body,
       needs: marks.needs.length > 0 ? marks.needs : undefined,
     })
     return block

@@ -1,7 +1,8 @@
+import { CheckSearch, type Outcome, whyHollow } from '../../check-search.ts'
 import { type Block, isWorseState, type Refinement } from '../../model.ts'
 import { ACTIVE, best, excluded, type Standing, worst } from '../../standing.ts'
 import type { Codebase, Owner, Run, Source, Target } from './codebase.ts'
-import { type Facts, type Routine, splitCall } from './facts.ts'
+import { type Facts, QUESTION_MARK, type Routine, splitCall, UNWRAP } from './facts.ts'
 
 /** Judges each test of a file by its body, the helpers and hooks that it reaches, and the runner's configuration. */
 export async function refineTests<F extends Facts>(source: Source<F>, code: Codebase<F>): Promise<Refinement[]> {
@@ -70,12 +71,15 @@ async function judgeRun<F extends Facts>(
     sure: true,
   }))
   const hooks = [...needs, ...hooksOf(run.source, classes, code), ...((await code.rules.setup?.(run, code)) ?? [])]
-  const { asserts, stop } = await follow(test, hooks, owner, code)
+  const { body } = test.routine
+  const outcome = body.asserts
+    ? 'asserts'
+    : await searchFor(owner, code).outcomeOf(test, body.tautology ? [QUESTION_MARK, UNWRAP] : [])
   return worst(
     ...marked.map(({ group }) => group.standing),
-    stop,
+    await findStop(test, hooks, owner, code),
     await code.rules.configured(run, code),
-    asserts ? ACTIVE : (bestSubtest ?? withoutAssertion(test.routine)),
+    outcome === 'asserts' ? ACTIVE : (bestSubtest ?? withoutAssertion(test.routine, outcome)),
   )
 }
 
@@ -93,43 +97,48 @@ function hooksOf<F extends Facts>(file: Source<F>, classes: Owner<F>[], code: Co
   return [...hooks.values()]
 }
 
+/** The search for assertions on behalf of the class `self`, whose methods may override those that a helper calls. */
+function searchFor<F extends Facts>(self: Owner<F> | undefined, code: Codebase<F>): CheckSearch<Target<F>> {
+  const resolve = async (call: string, caller: Target<F>) => {
+    const found = await code.resolve(call, caller, self)
+    return { found, isSure: found.some(({ sure }) => sure) }
+  }
+  return code.once(
+    self,
+    'checks',
+    () => new CheckSearch<Target<F>>({ checksOf: ({ routine }) => routine.body, resolve }),
+  )
+}
+
 interface Step<F extends Facts> {
   target: Target<F>
   /** It is reached on every run. */
   always: boolean
-  /** It is reached from the test's own body, so its assertions are the test's. */
-  counts: boolean
   /** The first helper on the way to it. */
   through: string | undefined
 }
 
-/** Follows the calls of a test and its hooks, to find whether anything asserts, and whether anything stops it. */
-async function follow<F extends Facts>(
+/** Follows the calls of a test and its hooks, to find whether anything stops it. */
+async function findStop<F extends Facts>(
   test: Target<F>,
   hooks: Target<F>[],
   self: Owner<F> | undefined,
   code: Codebase<F>,
-): Promise<{ asserts: boolean; stop: Standing }> {
+): Promise<Standing> {
   const steps: Step<F>[] = [
-    { target: test, always: true, counts: true, through: undefined },
-    ...hooks.map((target) => ({
-      target,
-      always: target.sure,
-      counts: false,
-      through: target.routine.name || undefined,
-    })),
+    { target: test, always: true, through: undefined },
+    ...hooks.map((target) => ({ target, always: target.sure, through: target.routine.name || undefined })),
   ]
-  const seen = new Map<Routine, number>()
-  let asserts = false
+  const harmless = code.once(self, 'harmless', () => new Set<Routine>())
+  const seen = new Map<Routine, boolean>()
   let stop = ACTIVE
-  for (const { target, always, counts, through } of steps) {
-    const { body, needs = [] } = target.routine
-    const way = 1 << (Number(always) * 2 + Number(counts))
-    if ((seen.get(target.routine) ?? 0) & way) continue
-    seen.set(target.routine, (seen.get(target.routine) ?? 0) | way)
+  for (const { target, always, through } of steps) {
+    const { routine } = target
+    const { body, needs } = routine
+    const wasAlways = seen.get(routine)
+    if (wasAlways || wasAlways === always || harmless.has(routine)) continue
+    seen.set(routine, always)
 
-    if (counts && (body.asserts || (body.fails && target !== test))) asserts = true
-    if (counts && body.unwraps && !test.routine.body.tautology) asserts = true
     if (body.stop && body.stop.state !== 'active') {
       const reason = through ? `${body.stop.reason}, through ${through}` : body.stop.reason
       stop = worst(stop, { state: always ? body.stop.state : 'conditional', reason })
@@ -137,24 +146,22 @@ async function follow<F extends Facts>(
     for (const calls of [body.calls, body.guarded, needs]) {
       for (const call of calls ?? []) {
         const found = await code.resolve(call, target, self)
-        if (counts && calls !== needs && !found.some(({ sure }) => sure) && body.presumed?.includes(call))
-          asserts = true
         for (const next of found) {
           steps.push({
             target: next,
             always: always && calls !== body.guarded && next.sure && found.length === 1,
-            counts: counts && calls !== needs,
             through: through ?? splitCall(call).name,
           })
         }
       }
     }
   }
-  return { asserts, stop }
+  if (stop === ACTIVE) for (const routine of seen.keys()) harmless.add(routine)
+  return stop
 }
 
-function withoutAssertion({ body }: Routine): Standing {
+function withoutAssertion({ body }: Routine, outcome: Outcome): Standing {
   if (body.empty) return { state: 'empty', reason: 'has an empty body' }
   if (body.fails) return { state: 'todo', reason: 'does nothing but fail' }
-  return { state: 'hollow', reason: body.tautology ? 'asserts only a tautology' : 'asserts nothing' }
+  return { state: 'hollow', reason: whyHollow(outcome, body.tautology) }
 }

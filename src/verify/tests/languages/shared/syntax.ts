@@ -65,6 +65,13 @@ export class SyntaxNode {
   }
 }
 
+/** The types of the nodes that have a body which runs only when it is called. */
+export const FUNCTIONS = new Set(
+  `lambda lambda_expression func_literal closure_expression function_definition function_item anonymous_function
+  arrow_function anonymous_method_expression local_function_statement method_declaration
+  function_declaration constructor_declaration`.split(/\s+/),
+)
+
 const STRING = /^(encapsed_|(interpreted|raw|verbatim)_)?string(_literal)?$/
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '"': '"', "'": "'", '\\': '\\', $: '$' }
 

@@ -1,5 +1,5 @@
-import { type Effect, fixedTruth } from './body.ts'
 import { isSettled } from './constants.ts'
+import { type Effect, fixedTruth } from './dialect.ts'
 import { isConstant, type SyntaxNode } from './syntax.ts'
 
 const ONE_VALUE = /^(true|false|(not)?(null|none|nil|empty|zero)|noerror|that|)$/
