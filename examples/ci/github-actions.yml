@@ -23,7 +23,7 @@ jobs:
       - run: npx --no-install tea trace --agent builtin --require-gate --github-summary
         if: ${{ !cancelled() }}
       # Only the default branch shares its runs, since other machines' gates will rest on them.
-      - run: npx --no-install tea push "$REMOTE" --replace
+      - run: npx --no-install tea push "$REMOTE" --replace && npx --no-install tea repack "$REMOTE" --scope system
         if: ${{ !cancelled() && github.ref_name == github.event.repository.default_branch }}
         env:
           AWS_ACCESS_KEY_ID: ${{ secrets.EVIDENCE_KEY_ID }}

@@ -13,6 +13,7 @@ gate:
     - npx --no-install tea trace --agent builtin --require-gate || failed=1
     # Only the default branch shares its runs, since other machines' gates will rest on them.
     - if [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then npx --no-install tea push "$REMOTE" --replace || failed=1; fi
+    - if [ "$CI_COMMIT_BRANCH" = "$CI_DEFAULT_BRANCH" ]; then npx --no-install tea repack "$REMOTE" --scope system || failed=1; fi
     - npx --no-install tea export latest -o evidence.car
     - test -z "$failed"
   artifacts:

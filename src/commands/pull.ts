@@ -1,12 +1,22 @@
 import type { Diagnostic } from '../envelope.ts'
 import { hasCode, TeaError } from '../errors.ts'
 import { recoverBeforeWriting } from '../run/recovery.ts'
-import type { PurgeNotice } from '../store/bundle/contents.ts'
 import { shortId } from '../store/link.ts'
 import type { Project } from '../store/project.ts'
-import { pull } from '../store/remote/pull.ts'
-import { parseCount } from './arguments.ts'
-import { conflictDiagnostic, moveLine, purgeLine, REMOTE_OPTIONS, transferText } from './remote-options.ts'
+import { type Pulled, pull } from '../store/remote/pull.ts'
+import type { PurgeNotice } from '../store/upkeep/tombstones.ts'
+import {
+  conflictDiagnostic,
+  emptyScopeNote,
+  moveLine,
+  note,
+  purgeLine,
+  REMOTE_OPTIONS,
+  remoteOf,
+  SCOPE_OPTIONS,
+  scopesOf,
+  transferText,
+} from './remote-options.ts'
 import { storeCommand } from './store-command.ts'
 import type { Terminal } from './terminal.ts'
 import { indent, oneLine, plural } from './text.ts'
@@ -18,61 +28,21 @@ export default storeCommand({
     'It publishes nothing. It tells you of purges, and deletes nothing unless you agree.',
   ],
   options: {
-    scope: {
-      value: 'key',
-      repeats: true,
-      help: 'Only the latest and published runs of this scope, with all they rest on',
-    },
-    latest: { short: 'n', value: 'n', help: 'How many runs of each --scope; by default 5' },
+    ...SCOPE_OPTIONS,
     ...REMOTE_OPTIONS,
     yes: { short: 'y', help: 'Agree to destroy here what was purged on the remote' },
   },
   examples: ['pull s3://team-evidence/app', 'pull s3://team-evidence/app --scope epic-4'],
   async run({ flags, positionals: [url = ''], openProject, cwd, terminal }) {
-    const latest = flags.latest === undefined ? undefined : parseCount('--latest', flags.latest, 1)
-    if (latest && flags.scope.length === 0)
+    const scopes = scopesOf(flags)
+    if (scopes.latest && flags.scope.length === 0)
       throw new TeaError('USAGE', '--latest needs a scope.', { hint: 'Add --scope KEY.' })
     const project = await openProject({ writes: true })
     await recoverBeforeWriting(project)
-    const pulled = await pull(project, {
-      url,
-      cwd,
-      endpoint: flags.endpoint,
-      acceptRewrite: flags['accept-rewrite'],
-      scopes: flags.scope,
-      latest,
-    })
+    const pulled = await pull(project, { ...remoteOf(url, cwd, flags), ...scopes })
     const purged = await agreedPurges(project, pulled.pendingPurges, flags.yes ? undefined : terminal)
     const pendingPurges = pulled.pendingPurges.filter((notice) => !purged.includes(notice))
-    const note = (code: string, message: string, suggestedFix: string): Diagnostic => ({
-      code,
-      level: 'warning',
-      message,
-      suggestedFix,
-    })
-    const diagnostics = [
-      ...pulled.conflicts.map(conflictDiagnostic),
-      ...(pulled.isEmpty
-        ? [note('REMOTE_EMPTY', 'Nothing has been pushed there yet.', 'Check the address if you expected runs.')]
-        : pulled.emptyScopes.map((scope) =>
-            note('SCOPE_EMPTY', `The remote has no run of ${scope}.`, 'A scope is a key from `tea log`.'),
-          )),
-      ...pulled.behind.map(({ name, remote, local }) => {
-        const here = local ? `run ${shortId(local)}` : 'nothing'
-        return note(
-          'PUBLISHED_ELSEWHERE',
-          `${name} is run ${shortId(remote ?? '')} on the remote, and ${here} here.`,
-          `\`tea publish ${shortId(remote ?? '')}\` writes its reports here.`,
-        )
-      }),
-      ...pendingPurges.map((notice) =>
-        note(
-          'PURGE_PENDING',
-          `${purgeLine(notice)}. This store still has those bytes.`,
-          'Pull again with --yes to destroy them.',
-        ),
-      ),
-    ]
+    const diagnostics = diagnosticsOf({ ...pulled, pendingPurges })
     const lead = `Pulled ${plural(pulled.runs.length, 'run')} from ${url}`
     const lines = [
       ...pulled.followed.map(({ name, local, remote }) => moveLine(name, local, remote)),
@@ -86,6 +56,34 @@ export default storeCommand({
     }
   },
 })
+
+function diagnosticsOf(pulled: Pulled): Diagnostic[] {
+  const empty = note('REMOTE_EMPTY', 'Nothing has been pushed there yet.', 'Check the address if you expected runs.')
+  const scattered = note(
+    'REMOTE_SCATTERED',
+    'The files of these runs lay in many small packs.',
+    '`tea repack`, with the same address and scopes, shortens this pull for the next machine.',
+  )
+  return [
+    ...pulled.conflicts.map(conflictDiagnostic),
+    ...(pulled.isEmpty ? [empty] : pulled.emptyScopes.map(emptyScopeNote)),
+    ...(pulled.isScattered ? [scattered] : []),
+    ...pulled.behind.map(({ name, remote, local }) =>
+      note(
+        'PUBLISHED_ELSEWHERE',
+        `${name} is run ${shortId(remote ?? '')} on the remote, and ${local ? `run ${shortId(local)}` : 'nothing'} here.`,
+        `\`tea publish ${shortId(remote ?? '')}\` writes its reports here.`,
+      ),
+    ),
+    ...pulled.pendingPurges.map((notice) =>
+      note(
+        'PURGE_PENDING',
+        `${purgeLine(notice)}. This store still has those bytes.`,
+        'Pull again with --yes to destroy them.',
+      ),
+    ),
+  ]
+}
 
 async function agreedPurges(
   project: Project,

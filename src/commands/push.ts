@@ -1,7 +1,7 @@
 import { recoverBeforeWriting } from '../run/recovery.ts'
 import { push } from '../store/remote/push.ts'
 import { resolveRev } from '../store/revs.ts'
-import { conflictDiagnostic, moveLine, purgeLine, REMOTE_OPTIONS, transferText } from './remote-options.ts'
+import { conflictDiagnostic, moveLine, purgeLine, REMOTE_OPTIONS, remoteOf, transferText } from './remote-options.ts'
 import { ALLOW_OPTION, noteOutput } from './sharing-options.ts'
 import { storeCommand } from './store-command.ts'
 import { plural } from './text.ts'
@@ -23,14 +23,9 @@ export default storeCommand({
     const project = await openProject({ writes: true })
     await recoverBeforeWriting(project)
     const pushed = await push(project, {
-      ...{
-        url,
-        cwd,
-        endpoint: flags.endpoint,
-        acceptRewrite: flags['accept-rewrite'],
-        allow: flags.allow,
-        replace: flags.replace,
-      },
+      ...remoteOf(url, cwd, flags),
+      allow: flags.allow,
+      replace: flags.replace,
       runs: revs.length > 0 ? await Promise.all(revs.map((rev) => resolveRev(project, rev))) : undefined,
       onProgress: (count) => terminal.progress(() => `Packing: ${plural(count, 'object')}`),
       async confirmPurges(purges) {

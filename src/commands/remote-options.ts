@@ -1,8 +1,9 @@
 import type { Diagnostic } from '../envelope.ts'
-import type { PurgeNotice } from '../store/bundle/contents.ts'
 import { shortId } from '../store/link.ts'
-import type { Traffic } from '../store/remote/backend.ts'
+import type { RemoteOptions, Traffic } from '../store/remote/backend.ts'
 import type { SharedRef } from '../store/remote/shared-refs.ts'
+import type { PurgeNotice } from '../store/upkeep/tombstones.ts'
+import { parseCount } from './arguments.ts'
 import { dim, formatSize, formatTime, oneLine, plural, red, yellow } from './text.ts'
 
 export const REMOTE_OPTIONS = {
@@ -12,6 +13,35 @@ export const REMOTE_OPTIONS = {
   },
   'accept-rewrite': { help: "Go on although the remote's history is not the one seen before" },
 } as const
+
+export const SCOPE_OPTIONS = {
+  scope: {
+    value: 'key',
+    repeats: true,
+    help: 'Only the latest and published runs of this scope, with all they rest on',
+  },
+  latest: { short: 'n', value: 'n', help: 'How many runs of each --scope; by default 5' },
+} as const
+
+export function remoteOf(
+  url: string,
+  cwd: string,
+  flags: { endpoint: string | undefined; 'accept-rewrite': boolean },
+): RemoteOptions {
+  return { url, cwd, endpoint: flags.endpoint, acceptRewrite: flags['accept-rewrite'] }
+}
+
+export function scopesOf({ scope, latest }: { scope: string[]; latest: string | undefined }) {
+  return { scopes: scope, latest: latest === undefined ? undefined : parseCount('--latest', latest, 1) }
+}
+
+export function note(code: string, message: string, suggestedFix: string): Diagnostic {
+  return { code, level: 'warning', message, suggestedFix }
+}
+
+export function emptyScopeNote(scope: string): Diagnostic {
+  return note('SCOPE_EMPTY', `The remote has no run of ${scope}.`, 'A scope is a key from `tea log`.')
+}
 
 export function conflictDiagnostic({ name, local, remote }: SharedRef): Diagnostic {
   const side = (id: string | null) => (id ? `run ${shortId(id)}` : 'nothing')

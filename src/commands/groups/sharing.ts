@@ -12,4 +12,5 @@ export const sharingCommands: CommandEntry[] = [
   { name: 'attest', summary: 'Sign a run', load: () => import('../attest.ts') },
   { name: 'push', summary: 'Send runs to a shared store on S3 or in a folder', load: () => import('../push.ts') },
   { name: 'pull', summary: 'Get runs from a shared store', load: () => import('../pull.ts') },
+  { name: 'repack', summary: 'Keep a first pull from a shared store short', load: () => import('../repack.ts') },
 ]

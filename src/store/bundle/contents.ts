@@ -1,14 +1,6 @@
 import * as v from 'valibot'
-import { HashSchema, LinkSchema } from '../node.ts'
-
-/** A purge as it is told to other stores. */
-export const PurgeNoticeSchema = v.strictObject({
-  object: HashSchema,
-  who: v.string(),
-  time: v.string(),
-  reason: v.string(),
-})
-export type PurgeNotice = v.InferOutput<typeof PurgeNoticeSchema>
+import { LinkSchema } from '../node.ts'
+import { PurgeNoticeSchema } from '../upkeep/tombstones.ts'
 
 /** A bundle's last root. The roots before it are its `runs`. Every block of the file is strongly linked from here. */
 export const BundleContentsSchema = v.strictObject({

@@ -6,9 +6,8 @@ import type { Hash } from '../link.ts'
 import { withUsedRuns } from '../outbound/closure.ts'
 import type { Project } from '../project.ts'
 import { transact } from '../transaction.ts'
-import { isBarred, putTombstone } from '../upkeep/tombstones.ts'
+import { isBarred, type PurgeNotice, putTombstone } from '../upkeep/tombstones.ts'
 import { invalidBundle } from './car.ts'
-import type { PurgeNotice } from './contents.ts'
 import { withBundle } from './read.ts'
 
 export interface Imported {

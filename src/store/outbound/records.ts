@@ -1,10 +1,9 @@
 import { type Attestation, attestationsOf, readAttestation } from '../attestation/stored.ts'
-import type { PurgeNotice } from '../bundle/contents.ts'
 import { type Hash, shortId } from '../link.ts'
 import { readRun } from '../manifest.ts'
 import { ObjectError } from '../objects.ts'
 import type { State } from '../state.ts'
-import type { Tombstone } from '../upkeep/tombstones.ts'
+import type { PurgeNotice, Tombstone } from '../upkeep/tombstones.ts'
 import type { CredentialScan } from './scan.ts'
 
 /** A run's signatures that may leave. A statement names the tests that ran, so it stays if their results were purged. */

@@ -2,6 +2,7 @@ import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { TeaError } from '../../errors.ts'
 import type { Project } from '../project.ts'
+import type { WantedRange } from './ranges.ts'
 
 /** Where a remote's files are kept. Keys use forward slashes. A write is durable, and all or nothing, when it resolves. */
 export interface Backend {
@@ -14,9 +15,16 @@ export interface Backend {
   create(key: string, bytes: Uint8Array): Promise<boolean>
   /** The names in a folder that sort after `after`, in order. */
   list(folder: string, after?: string): Promise<string[]>
-  /** These two are for files of any size. */
+  /** For a file of any size. */
   upload(key: string, path: string): Promise<void>
-  download(key: string, path: string): Promise<boolean>
+  /** As much of the range as the file has. */
+  read(key: string, range: WantedRange): Promise<Part | undefined>
+}
+
+export interface Part {
+  bytes: Buffer
+  /** Of the whole file. */
+  sizeBytes: number
 }
 
 export interface Traffic {

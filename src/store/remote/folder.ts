@@ -1,18 +1,21 @@
 import { dirname } from 'node:path'
 import type { Disk } from '../disk.ts'
 import {
-  createFile,
   createOnce,
   listIfPresent,
   makeFolders,
   randomName,
+  readAt,
   readChunks,
   readFileIfPresent,
   replaceFile,
   STAGED_PREFIX,
+  unless,
+  withFile,
 } from '../disk-files.ts'
 import { realPathOfNew } from '../project-paths.ts'
-import type { Backend, Traffic } from './backend.ts'
+import type { Backend, Part, Traffic } from './backend.ts'
+import { rangeWithin, type WantedRange } from './ranges.ts'
 
 /** A remote in a plain folder, such as a network share or a CI cache. */
 export class FolderBackend implements Backend {
@@ -52,12 +55,16 @@ export class FolderBackend implements Backend {
     })
   }
 
-  async download(key: string, path: string): Promise<boolean> {
-    const source = this.#request(key)
-    const stat = this.#disk.lstat(source)
-    if (stat) createFile(this.#disk, path, readChunks(this.#disk, source))
-    this.traffic.receivedBytes += stat?.size ?? 0
-    return stat !== undefined
+  async read(key: string, range: WantedRange): Promise<Part | undefined> {
+    const part = unless(['ENOENT', 'ENOTDIR'], () =>
+      withFile(this.#disk, this.#request(key), 'read', (file) => {
+        const sizeBytes = this.#disk.size(file)
+        const { start, end } = rangeWithin(range, sizeBytes)
+        return { bytes: readAt(this.#disk, file, Buffer.allocUnsafe(end - start), start), sizeBytes }
+      }),
+    )
+    this.traffic.receivedBytes += part?.bytes.length ?? 0
+    return part
   }
 
   #request(key: string): string {

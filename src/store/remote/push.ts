@@ -1,30 +1,22 @@
-import * as v from 'valibot'
-import { attestationRef } from '../attestation/stored.ts'
-import { type PurgeNotice, PurgeNoticeSchema } from '../bundle/contents.ts'
 import type { Hash } from '../link.ts'
-import { type Run, readRun } from '../manifest.ts'
-import { withUsedRuns } from '../outbound/closure.ts'
-import { outgoingNotice, outgoingSignatures } from '../outbound/records.ts'
-import { CredentialScan } from '../outbound/scan.ts'
+import type { Run } from '../manifest.ts'
+import { CredentialScan, type ScanOptions } from '../outbound/scan.ts'
 import type { Project } from '../project.ts'
-import { shownRef } from '../ref-names.ts'
-import type { State } from '../state.ts'
 import { transact } from '../transaction.ts'
-import { listTombstones } from '../upkeep/tombstones.ts'
-import { inParallel, type RemoteOptions, type Traffic } from './backend.ts'
-import type { Catalogue } from './catalogue.ts'
-import { buildPacks } from './push-packs.ts'
-import { KEYS, listingsOf, NEWEST_KEY, type RemoteRun, RemoteRunSchema } from './records.ts'
-import { packsHolding, scrubPacks } from './remote-packs.ts'
+import type { PurgeNotice } from '../upkeep/tombstones.ts'
+import type { RemoteOptions, Traffic } from './backend.ts'
+import { deliver } from './deliver.ts'
+import { isNewsTo, type PushPlan, planPush } from './push-plan.ts'
+import { KEYS, listingsOf, NEWEST_KEY, objectKey, readNotices, readRecords } from './records.ts'
+import type { RemoteMaps } from './remote-log.ts'
+import type { RemoteMap } from './remote-map.ts'
+import { listPacks, packsHolding, scrubPacks } from './scrub.ts'
 import { type Session, saveProgress, withSession } from './session.ts'
 import { compareRefs, noteBase, type SharedRef } from './shared-refs.ts'
 
-export interface PushOptions extends RemoteOptions {
+export interface PushOptions extends RemoteOptions, Pick<ScanOptions, 'allow' | 'onProgress'> {
   /** By default, every run that was not imported. */
   runs?: Run[] | undefined
-  /** Files that hold no real credential. */
-  allow?: string[] | undefined
-  onProgress?: ((objectCount: number) => void) | undefined
   /** Where this side and the remote have both moved a publication or a tag, lets this side's stand. */
   replace?: boolean | undefined
   /** Called before purged bytes are destroyed on the remote; it throws to stop the push. Without it, they are not destroyed. */
@@ -44,159 +36,101 @@ export interface Pushed {
 /** Sends what the remote lacks. The runs are there once this resolves, also if it reports conflicts. */
 export function push(project: Project, options: PushOptions): Promise<Pushed> {
   return withSession(project, options, async (session) => {
-    const { store } = project
-    const { log, backend } = session
-    const { state } = store
-    const { objects } = state
-    const catalogue = log.catalogue()
-    const added = addedSince(session, state)
-    const moved = await compareRefs(session, state, catalogue, 'moved')
-    const named = moved.flatMap(({ local }) => (local && !options.runs && state.summaryOf(local) ? local : []))
-    const wanted = options.runs ?? [...new Set([...added.runs, ...named])].map((id) => readRun(objects, id))
-    const runs = await lacking(state, catalogue, withUsedRuns(objects, wanted))
-
     const scan = new CredentialScan({ env: project.env, allow: options.allow, onProgress: options.onProgress })
-    const tombstones = listTombstones(state)
-    const purges = tombstones.filter(({ isHearsay }) => !isHearsay).map((each) => outgoingNotice(each, scan))
-    const purged = new Set([...purges.map(({ object }) => object), ...(await remotePurges(catalogue))])
-    const leftOut = new Set<Hash>()
-    const isLeftOut = (hash: Hash) => {
-      if (!purged.has(hash) && objects.isPurged(hash)) leftOut.add(hash)
-      return purged.has(hash) || leftOut.has(hash)
-    }
-    const { packs, packsOf } = await buildPacks(session, runs, scan, isLeftOut)
-    // What a bundle said was purged is no purge of the team's: it only explains a gap in the runs that go.
-    const absent = tombstones.filter(({ object }) => leftOut.has(object)).map((each) => outgoingNotice(each, scan))
-    const signed = [...runs, ...(options.runs ?? [])].map(({ id }) => id)
-    const signatures = signaturesOf(state, [...signed, ...added.signed], scan)
-    const told = await unknownTo(catalogue, purges)
-    for (const { name, local } of moved) if (local) scan.check(name, name)
-    scan.assertClean(objects, runs)
-
-    const unscrubbed = purges.filter(({ object }) => added.purged.has(object))
-    const holding = await packsHolding(session, new Set(unscrubbed.map(({ object }) => object)))
-    if (holding.length > 0) await options.confirmPurges?.(unscrubbed)
-    const mayScrub = holding.length === 0 || options.confirmPurges !== undefined
-
-    await log.prepareToWrite(session.exists)
-    const send = async ({ name, list, path }: (typeof packs)[number]) => {
-      // The list goes first, so that a purge can look into every pack, even one whose push was killed.
-      await log.files.write('lists', list)
-      await backend.upload(`packs/${name}`, path)
-    }
-    await inParallel(packs, send, 2)
-
-    const { sent, refs } = await log.commit(async (next) => {
-      const sent = await lacking(state, next, runs)
-      for (const run of sent) {
-        const record: RemoteRun = {
-          packs: packsOf(run),
-          uses: run.uses.map(({ hash }) => hash),
-          isImported: isImported(state, run.id),
-          tested: run.kind === 'run' ? run.input.hash : null,
-        }
-        await next.set(KEYS.run + run.id, record)
-        for (const key of listingsOf(run)) await next.set(key, run.id)
-        await next.set(NEWEST_KEY, run.id)
-      }
-      const has = async (key: string) => (await next.get(v.unknown(), key)) !== undefined
-      for (const { key, run, blocks } of signatures)
-        if ((await has(KEYS.run + run)) && !(await has(key))) await next.set(key, blocks)
-      for (const notice of await unknownTo(next, told)) await next.set(KEYS.purge + notice.object, notice)
-      for (const notice of absent)
-        if (!(await has(KEYS.absent + notice.object))) await next.set(KEYS.absent + notice.object, notice)
-      const refs: SharedRef[] = []
-      for (const ref of await compareRefs(session, state, next, 'moved')) {
-        // A judgement outlives the run that made it, so a revocation goes even without its run.
-        if (ref.local && !ref.name.startsWith('revoked/') && !(await has(KEYS.run + ref.local))) continue
-        const isOurs = ref.standing === 'ahead' || (ref.standing === 'conflict' && options.replace)
-        if (isOurs) await next.set(KEYS.ref + ref.name, ref.local)
-        refs.push(isOurs ? { ...ref, standing: 'ahead' } : ref)
-      }
-      return { sent, refs }
+    const plan = await planPush(session, options.runs, scan)
+    const finishPurges = await beginPurges(session, plan.unscrubbed, options.confirmPurges)
+    const { runs, refs } = await deliver(session, plan.packs, async (maps) => {
+      const runs = await addRuns(maps, plan)
+      await addSignaturesAndNotices(maps.catalogue, plan)
+      return { runs, refs: await moveRefs(session, maps.catalogue, plan, options.replace) }
     })
-
-    // A purge that was pushed while these packs were on their way could not look into them.
-    const late = (await remotePurges(log.catalogue())).filter((hash) => !purged.has(hash))
-    const tainted = await packsHolding(
-      session,
-      new Set(late),
-      packs.map(({ name }) => name),
-    )
-    await scrubPacks(session, new Set([...purged, ...late]), [...new Set([...tainted, ...(mayScrub ? holding : [])])])
-
-    const settled = refs.filter(({ standing }) => standing !== 'conflict')
-    const isComplete = !options.runs && mayScrub
-    const hasNews =
-      log.head.id !== session.progress.seen.id ||
-      settled.length > 0 ||
-      (isComplete && added.purged.size + added.runs.length > 0)
-    if (hasNews) {
-      await transact(store, (transaction) =>
-        transaction.commit('push', (next, draft) => {
-          draft.subject = session.id
-          for (const { name, local } of settled) noteBase(session, transaction, next, { name, local, remote: local })
-          saveProgress(session, transaction, next, isComplete ? { pushed: state.number } : {})
-        }),
-      )
-    }
-    const standing = (wanted: SharedRef['standing']) => refs.filter((ref) => ref.standing === wanted)
+    const isScrubbed = await finishPurges()
+    await notePush(session, plan, refs, isScrubbed && !options.runs)
     return {
-      address: backend.address,
-      runs: sent.map(({ id }) => id),
-      refs: standing('ahead'),
-      conflicts: standing('conflict'),
-      purges: told,
-      traffic: backend.traffic,
+      address: session.backend.address,
+      runs,
+      refs: refs.filter(({ standing }) => standing === 'ahead'),
+      conflicts: refs.filter(({ standing }) => standing === 'conflict'),
+      purges: plan.untold,
+      traffic: session.backend.traffic,
     }
   })
 }
 
-/** What this store's operations have added since the last whole push, less what came from this very remote. */
-function addedSince({ project, progress, id }: Session, state: State) {
-  const [runs, signed, purged] = [new Set<Hash>(), new Set<Hash>(), new Set<Hash>()]
-  for (let number = progress.pushed + 1; number <= state.number; number++) {
-    const { verb, subject, changes } = (project.store.log.find(number) ?? project.store.log.read(number)).operation
-    if (verb === 'pull' && subject === id && progress.seen.number > 0) continue
-    for (const [map, key] of changes) {
-      if (map === 'runs') runs.add(key)
-      else if (map === 'tombstones') purged.add(key)
-      else if (key.startsWith(':attestations/')) signed.add(key.split('/')[1] ?? '')
-    }
+/**
+ * Looks for purged bytes on the remote, and asks before anything is sent. The function returned destroys them once the
+ * remote has been told, and says whether none are left. It first looks into the packs that came meanwhile, whose
+ * writers could not have known of the purge.
+ */
+async function beginPurges(session: Session, purges: PurgeNotice[], confirm: PushOptions['confirmPurges']) {
+  if (purges.length === 0) return async () => true
+  const objects = new Set(purges.map(({ object }) => object))
+  const examined = new Set<string>()
+  const holding: string[] = []
+  const look = async () => {
+    const names = (await listPacks(session)).filter((name) => !examined.has(name) && examined.add(name))
+    const found = await packsHolding(session, objects, names)
+    if (found.length > 0 && holding.length === 0) await confirm?.(purges)
+    for (const name of found) holding.push(name)
   }
-  return {
-    runs: [...runs].filter((run) => !isImported(state, run)),
-    signed,
-    purged,
+  await look()
+  return async () => {
+    await look()
+    if (holding.length > 0 && !confirm) return false
+    const told = await readNotices(session.log.maps().catalogue, KEYS.purge)
+    await scrubPacks(session, new Set(told.keys()), holding)
+    return true
   }
 }
 
-/** An attestation is two small objects, so it travels in the catalogue itself. */
-function signaturesOf(state: State, runs: Hash[], scan: CredentialScan) {
-  return [...new Set(runs)].flatMap((run) =>
-    outgoingSignatures(state, run, scan).map((attestation) => ({
-      run,
-      key: KEYS.attestation + shownRef(attestationRef(attestation)).slice('attestations/'.length),
-      blocks: Array.from(state.objects.walk([attestation.link]), (each) => state.objects.read(each)),
-    })),
+/** Returns the runs that no other push has brought meanwhile. */
+async function addRuns({ catalogue, index }: RemoteMaps, { runs, packs }: PushPlan): Promise<Hash[]> {
+  const ids = new Set(runs.map(({ run }) => run.id))
+  for (const { name, links } of packs)
+    for (const link of links) if (link.codec === 'raw' || !ids.has(link.hash)) index.set(objectKey(link), name)
+  const records = await readRecords(catalogue, [...ids])
+  const fresh = runs.filter(({ run, record }) => isNewsTo(records.get(run.id), record.isImported))
+  for (const { run, record } of fresh) {
+    catalogue.set(KEYS.run + run.id, record)
+    for (const key of [...listingsOf(run), NEWEST_KEY]) catalogue.set(key, run.id)
+  }
+  return fresh.map(({ run }) => run.id)
+}
+
+async function addSignaturesAndNotices(catalogue: RemoteMap, { signatures, untold, absent }: PushPlan): Promise<void> {
+  const records = await readRecords(
+    catalogue,
+    signatures.map(({ run }) => run),
   )
+  await catalogue.setMissing([
+    ...signatures.filter(({ run }) => records.has(run)).map(({ key, blocks }) => [key, blocks] as const),
+    ...untold.map((notice) => [KEYS.purge + notice.object, notice] as const),
+    ...absent.map((notice) => [KEYS.absent + notice.object, notice] as const),
+  ])
 }
 
-/** The runs that the remote does not have, or has only as imported while this store trusts them. */
-async function lacking(state: State, catalogue: Catalogue, runs: Run[]): Promise<Run[]> {
-  const records = await inParallel(runs, ({ id }) => catalogue.get(RemoteRunSchema, KEYS.run + id))
-  return runs.filter(({ id }, index) => !records[index] || (records[index].isImported && !isImported(state, id)))
+/** Returns the refs that had moved here; those that the remote now follows stand as `ahead`. */
+async function moveRefs(session: Session, catalogue: RemoteMap, { state }: PushPlan, replace = false) {
+  const refs: SharedRef[] = []
+  for (const ref of await compareRefs(session, state, catalogue, 'moved')) {
+    // A judgement outlives the run that made it, so a revocation goes even without its run.
+    if (ref.local && !ref.name.startsWith('revoked/') && !(await catalogue.has(KEYS.run + ref.local))) continue
+    const isOurs = ref.standing === 'ahead' || (ref.standing === 'conflict' && replace)
+    if (isOurs) catalogue.set(KEYS.ref + ref.name, ref.local)
+    refs.push(isOurs ? { ...ref, standing: 'ahead' } : ref)
+  }
+  return refs
 }
 
-function isImported(state: State, run: Hash): boolean {
-  return (state.summaryOf(run)?.origin ?? 'imported') === 'imported'
-}
-
-async function remotePurges(catalogue: Catalogue): Promise<Hash[]> {
-  return (await catalogue.last(PurgeNoticeSchema, KEYS.purge)).map(([, { object }]) => object)
-}
-
-async function unknownTo(catalogue: Catalogue, purges: PurgeNotice[]): Promise<PurgeNotice[]> {
-  const known = new Set(purges.length === 0 ? [] : await remotePurges(catalogue))
-  return purges.filter(({ object }) => !known.has(object))
+/** Records in the store how far it has got, unless this push changed nothing. */
+async function notePush(session: Session, plan: PushPlan, refs: SharedRef[], isWhole: boolean): Promise<void> {
+  const settled = refs.filter(({ standing }) => standing !== 'conflict')
+  if (session.log.head.id === session.progress.seen.id && settled.length === 0 && !(isWhole && plan.hasGrown)) return
+  await transact(session.project.store, (transaction) =>
+    transaction.commit('push', (state, draft) => {
+      draft.subject = session.id
+      for (const { name, local } of settled) noteBase(session, transaction, state, { name, local, remote: local })
+      saveProgress(session, transaction, state, isWhole ? { pushed: plan.state.number } : {})
+    }),
+  )
 }

@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { TeaError } from '../../errors.ts'
 import { randomName } from '../disk-files.ts'
-import { type Hash, Link, sha256 } from '../link.ts'
+import type { Host } from '../host.ts'
+import { type Hash, sha256 } from '../link.ts'
 import { decodeCanonicalNode, encodeNode, type NodeValue } from '../node.ts'
 import { entryName } from '../operation-log.ts'
-import type { Store } from '../store.ts'
 import { type Backend, inParallel } from './backend.ts'
-import { Catalogue, parseRemote, RemoteFiles, remoteDamaged } from './catalogue.ts'
+import { parseRemote, remoteDamaged } from './damage.ts'
+import type { RemotePages } from './pages.ts'
 import { ChangesSchema, type RemoteEntry, RemoteEntrySchema } from './records.ts'
+import { RemoteMap } from './remote-map.ts'
 
 const VERSION = Buffer.from('tea-store remote 1\n')
 const MAX_INLINE_BYTES = 8 << 10
@@ -17,19 +19,26 @@ export type Mark = { number: number; id: Hash | null }
 
 type Changes = [string, NodeValue][]
 
+export interface RemoteMaps {
+  /** The runs, refs, signatures and purges. */
+  catalogue: RemoteMap
+  /** For each object but a manifest, a pack that holds it. */
+  index: RemoteMap
+}
+
 export const START: Mark = { number: 0, id: null }
 
 /** A remote's own hash-chained log, which advances only by creating the next entry. */
 export class RemoteLog {
-  readonly files: RemoteFiles
-  readonly #store: Store
+  readonly #pages: RemotePages
+  readonly #host: Host
   readonly #backend: Backend
   readonly #entries = new Map<number, Mark & RemoteEntry>()
   #head: (Mark & RemoteEntry) | undefined
 
-  constructor(store: Store, backend: Backend) {
-    this.files = new RemoteFiles(store, backend)
-    this.#store = store
+  constructor(host: Host, backend: Backend, pages: RemotePages) {
+    this.#pages = pages
+    this.#host = host
     this.#backend = backend
   }
 
@@ -37,8 +46,10 @@ export class RemoteLog {
     return this.#head ? { number: this.#head.number, id: this.#head.id } : START
   }
 
-  catalogue(): Catalogue {
-    return new Catalogue(this.files, this.#head?.catalogue ?? null)
+  /** As of the head. */
+  maps(): RemoteMaps {
+    const { catalogue = null, index = null } = this.#head ?? {}
+    return { catalogue: new RemoteMap(this.#pages, catalogue), index: new RemoteMap(this.#pages, index) }
   }
 
   /** Reads the head. Returns false if nothing was ever pushed here. */
@@ -86,29 +97,21 @@ export class RemoteLog {
       return entry
     })
     const read = async ({ changes }: RemoteEntry) =>
-      changes instanceof Link
-        ? parseRemote(ChangesSchema, decodeCanonicalNode(await this.files.read('pages', changes.hash)))
-        : changes
+      Array.isArray(changes)
+        ? changes
+        : parseRemote(ChangesSchema, decodeCanonicalNode(await this.#pages.read(changes)))
     return (await inParallel(entries, read)).flat()
   }
 
-  /** Adds one entry. `change` runs again on the newer catalogue whenever another writer comes first. */
-  async commit<T>(change: (catalogue: Catalogue) => Promise<T>): Promise<T> {
+  /** Adds one entry. `change` runs again on the newer maps whenever another writer comes first. */
+  async commit<T>(change: (maps: RemoteMaps) => Promise<T>): Promise<T> {
     for (let tries = 0; ; tries++) {
-      const catalogue = this.catalogue()
-      const result = await change(catalogue)
-      const { changes } = catalogue
-      if (changes.length === 0) return result
-      const [number, time] = [this.head.number + 1, this.#store.host.now().toISOString()]
-      const entry: RemoteEntry = {
-        type: 'push',
-        number,
-        parent: this.head.id,
-        time,
-        nonce: randomName(),
-        catalogue: await catalogue.save(),
-        changes: await this.#inlineOrLink(changes),
-      }
+      const maps = this.maps()
+      const result = await change(maps)
+      if (maps.catalogue.changes.size + maps.index.changes.size === 0) return result
+      const [number, time] = [this.head.number + 1, this.#host.now().toISOString()]
+      const saved = await this.#save(maps)
+      const entry: RemoteEntry = { type: 'push', number, parent: this.head.id, time, nonce: randomName(), ...saved }
       const node = encodeNode(entry)
       const id = sha256(node)
       const isCreated = await this.#backend.create(
@@ -128,11 +131,15 @@ export class RemoteLog {
     }
   }
 
-  async #inlineOrLink(changes: Changes): Promise<Changes | Link> {
-    const bytes = Buffer.from(encodeNode(changes))
-    if (bytes.length <= MAX_INLINE_BYTES) return changes
-    await this.files.write('pages', bytes)
-    return Link.of(bytes, 'node')
+  async #save({ catalogue, index }: RemoteMaps): Promise<Pick<RemoteEntry, 'catalogue' | 'index' | 'changes'>> {
+    const [saveCatalogue, saveIndex] = await Promise.all([catalogue.prepareToSave(), index.prepareToSave()])
+    const changes = [...catalogue.changes]
+    const encoded = encodeNode(changes)
+    return this.#pages.write((put) => ({
+      changes: encoded.length <= MAX_INLINE_BYTES ? changes : this.#pages.pointTo(put(encoded)),
+      catalogue: saveCatalogue(put),
+      index: saveIndex(put),
+    }))
   }
 
   async #refresh(known: number): Promise<void> {

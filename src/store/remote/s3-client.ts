@@ -12,6 +12,8 @@ const MAX_TRIES = 8
 const MAX_WAIT_MS = 10_000
 const PASSING_STATUSES = [408, 429, 500, 502, 503, 504]
 const PASSING_CODES = ['SlowDown', 'RequestTimeout', 'InternalError', 'ConditionalRequestConflict', 'OperationAborted']
+/** For an answer with no body to name its code. */
+const CODES_BY_STATUS: Record<number, string> = { 412: 'PreconditionFailed', 416: 'InvalidRange' }
 
 export interface S3Request {
   method: 'GET' | 'PUT' | 'POST' | 'DELETE'
@@ -21,15 +23,13 @@ export interface S3Request {
   body?: Uint8Array
   /** Error codes that are answers, not failures. */
   expect?: string[]
-  /** Takes the body of a success in place of `S3Reply.body`. It is called again if the transfer breaks. */
-  receive?(chunks: AsyncIterable<Uint8Array>): Promise<number>
 }
 
 export interface S3Reply {
   /** One of the expected codes, or undefined on success. */
   error: string | undefined
   body: Buffer
-  etag: string
+  headers: Headers
 }
 
 /** Signed requests to one bucket, tried again with a growing, random wait when the service is busy or the line breaks. */
@@ -79,11 +79,6 @@ export class S3Client {
     this.traffic.sentBytes += body?.length ?? 0
     try {
       const response = await fetch(url, { method, headers: signed.headers, body, redirect: 'manual' })
-      const etag = response.headers.get('etag') ?? ''
-      if (response.ok && request.receive && response.body) {
-        this.traffic.receivedBytes += await request.receive(response.body)
-        return { error: undefined, body: Buffer.alloc(0), etag }
-      }
       const bytes = Buffer.from(await response.arrayBuffer())
       this.traffic.receivedBytes += bytes.length
       // Completing a large upload can answer 200 and then fail in the body.
@@ -91,8 +86,8 @@ export class S3Client {
       if (response.ok && fields?.size === 0) throw new TypeError('its answer was cut short')
       const code =
         fields?.get('Error/Code')?.[0] ??
-        (response.ok ? undefined : response.status === 412 ? 'PreconditionFailed' : `HTTP ${response.status}`)
-      if (code === undefined || expect.includes(code)) return { error: code, body: bytes, etag }
+        (response.ok ? undefined : (CODES_BY_STATUS[response.status] ?? `HTTP ${response.status}`))
+      if (code === undefined || expect.includes(code)) return { error: code, body: bytes, headers: response.headers }
       const isPassing = PASSING_STATUSES.includes(response.status) || PASSING_CODES.includes(code)
       const region = response.headers.get('x-amz-bucket-region') ?? fields?.get('Error/Region')?.[0]
       const hint =
@@ -100,7 +95,7 @@ export class S3Client {
       const error = this.#failed(`${code} ${fields?.get('Error/Message')?.[0] ?? ''}`.trim(), hint)
       return { error, isPassing, waitMs: Number(response.headers.get('retry-after')) * 1000 || 0 }
     } catch (cause) {
-      // fetch reports a broken line as a TypeError. Anything else, such as a full disk, is ours.
+      // fetch reports a broken line as a TypeError.
       if (!(cause instanceof TypeError)) throw cause
       const { message, code = '' } = (cause.cause ?? cause) as NodeJS.ErrnoException
       const error = this.#failed(

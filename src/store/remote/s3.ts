@@ -1,8 +1,9 @@
 import { TeaError } from '../../errors.ts'
 import type { Disk } from '../disk.ts'
-import { readAt, readFile, removeIfPresent, writeAt } from '../disk-files.ts'
+import { readAt, readFile } from '../disk-files.ts'
 import type { Environment } from '../project.ts'
-import { type Backend, inParallel, type Traffic } from './backend.ts'
+import { type Backend, inParallel, type Part, type Traffic } from './backend.ts'
+import { rangeWithin, type WantedRange } from './ranges.ts'
 import { readXml, S3Client } from './s3-client.ts'
 
 const PART_BYTES = 16 << 20
@@ -83,13 +84,13 @@ export class S3Backend implements Backend {
     try {
       const sendPart = async (index: number) => {
         const body = readAt(this.#disk, file, Buffer.allocUnsafe(partBytes), index * partBytes)
-        const { etag } = await this.#client.send({
+        const { headers } = await this.#client.send({
           method: 'PUT',
           key,
           query: { partNumber: String(index + 1), uploadId },
           body,
         })
-        return `<Part><PartNumber>${index + 1}</PartNumber><ETag>${etag}</ETag></Part>`
+        return `<Part><PartNumber>${index + 1}</PartNumber><ETag>${headers.get('etag')}</ETag></Part>`
       }
       const parts = await inParallel([...Array(Math.ceil(sizeBytes / partBytes)).keys()], sendPart, 2)
       const body = Buffer.from(`<CompleteMultipartUpload>${parts.join('')}</CompleteMultipartUpload>`)
@@ -103,22 +104,19 @@ export class S3Backend implements Backend {
     }
   }
 
-  async download(key: string, path: string): Promise<boolean> {
-    const receive = async (chunks: AsyncIterable<Uint8Array>) => {
-      removeIfPresent(this.#disk, path)
-      const file = this.#disk.open(path, 'create', 0o600)
-      let position = 0
-      try {
-        for await (const chunk of chunks) {
-          writeAt(this.#disk, file, chunk, position)
-          position += chunk.length
-        }
-      } finally {
-        this.#disk.close(file)
-      }
-      return position
-    }
-    return !(await this.#client.send({ method: 'GET', key: this.#prefix + key, expect: ['NoSuchKey'], receive })).error
+  async read(key: string, range: WantedRange): Promise<Part | undefined> {
+    const { error, body, headers } = await this.#client.send({
+      method: 'GET',
+      key: this.#prefix + key,
+      headers: { range: 'lastBytes' in range ? `bytes=-${range.lastBytes}` : `bytes=${range.start}-${range.end - 1}` },
+      expect: ['NoSuchKey', 'InvalidRange'],
+    })
+    if (error === 'NoSuchKey') return undefined
+    const total = headers.get('content-range')?.split('/')[1]
+    if (error || total) return { bytes: error ? Buffer.alloc(0) : body, sizeBytes: Number(total ?? 0) }
+    // HTTP lets a service answer with the whole file.
+    const { start, end } = rangeWithin(range, body.length)
+    return { bytes: body.subarray(start, end), sizeBytes: body.length }
   }
 }
 

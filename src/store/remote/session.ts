@@ -7,6 +7,7 @@ import type { Project } from '../project.ts'
 import type { State } from '../state.ts'
 import type { Transaction } from '../transaction.ts'
 import { type Backend, openBackend, type RemoteOptions } from './backend.ts'
+import { RemotePages } from './pages.ts'
 import { RemoteLog, START } from './remote-log.ts'
 
 const MarkSchema = v.strictObject({ number: v.number(), id: v.nullable(HashSchema) })
@@ -25,7 +26,7 @@ export type Progress = v.InferOutput<typeof ProgressSchema>
 
 const NO_PROGRESS: Progress = { type: 'remote', seen: START, pulled: START, pushed: 0 }
 
-/** One push or pull. */
+/** One push, pull or repack. */
 export interface Session {
   project: Project
   /** Names the remote in refs and in the operation log, which hold no addresses. */
@@ -48,7 +49,8 @@ export async function withSession<T>(
   const { host } = store
   const backend = await openBackend(project, options)
   const id = sha256(backend.address).slice(0, 16)
-  const log = new RemoteLog(store, backend)
+  const pages = new RemotePages(store, backend, id)
+  const log = new RemoteLog(host, backend, pages)
   const saved = store.refresh().refs.get(`:remotes/${id}`)
   const progress = saved && !options.acceptRewrite ? store.objects.readNode(ProgressSchema, saved) : NO_PROGRESS
   const exists = await log.open()
@@ -57,13 +59,18 @@ export async function withSession<T>(
   // Inside `cache/`, so that a purge clears what a killed transfer left.
   const parent = `${store.path}/cache/transfers`
   const folder = `${parent}/${host.owner()}.${randomName()}`
+  let isMade = false
   const transferFolder = () => {
+    if (isMade) return folder
     store.create()
     makeFolders(host.disk, folder, { permissions: 0o700 })
+    isMade = true
     return folder
   }
   try {
-    return await use({ project, id, backend, log, exists, progress, transferFolder })
+    const result = await use({ project, id, backend, log, exists, progress, transferFolder })
+    pages.saveCache()
+    return result
   } finally {
     bestEffort(() => {
       const isOver = (name: string) => `${parent}/${name}` === folder || host.isDead(name.split('.')[0] ?? '')

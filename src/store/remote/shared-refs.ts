@@ -6,8 +6,8 @@ import { putNode } from '../objects.ts'
 import { shownRef, storedRef } from '../ref-names.ts'
 import type { State } from '../state.ts'
 import type { Transaction } from '../transaction.ts'
-import type { Catalogue } from './catalogue.ts'
 import { KEYS } from './records.ts'
+import type { RemoteMap } from './remote-map.ts'
 import type { Session } from './session.ts'
 
 /** Each of these names a run. A revocation names the run that it revokes. */
@@ -31,7 +31,7 @@ export interface SharedRef {
 export async function compareRefs(
   session: Session,
   state: State,
-  catalogue: Catalogue,
+  catalogue: RemoteMap,
   which: 'moved' | 'all',
 ): Promise<SharedRef[]> {
   const { scopes } = session.project
@@ -73,25 +73,37 @@ export function noteBase(
   state.refs.set(baseRef(session, name), putNode(transaction, { local, remote }))
 }
 
+/** Takes note of what a pull found, and returns the refs that moved here. */
+export function followRefs(session: Session, transaction: Transaction, state: State, refs: SharedRef[]): SharedRef[] {
+  return refs.filter((ref) => {
+    if (ref.isNoted) return false
+    if (ref.standing === 'same') noteBase(session, transaction, state, ref)
+    return ref.standing === 'behind' && follow(session, transaction, state, ref)
+  })
+}
+
+export function isPublication(name: string): boolean {
+  return name.startsWith('published/')
+}
+
 /**
  * Follows the remote's tag if its run is here, and its revocation in any case, since other runs may carry the revoked
  * judgements. A publication is never followed: it would write files. Returns whether a ref moved.
  */
-export function follow(session: Session, transaction: Transaction, state: State, ref: SharedRef): boolean {
+function follow(session: Session, transaction: Transaction, state: State, ref: SharedRef): boolean {
   const { name, remote } = ref
   const stored = storedRef(session.project.scopes, name)
-  const isPublication = name.startsWith('published/')
-  if (!isPublication) {
+  if (!isPublication(name)) {
     if (remote === null) state.refs.delete(stored)
     else if (name.startsWith('revoked/')) state.refs.set(stored, putNode(transaction, { type: 'revocation' }))
     else if (state.summaryOf(remote)) state.refs.set(stored, runLink(remote))
     else return false
   }
-  noteBase(session, transaction, state, { name, local: isPublication ? ref.local : remote, remote })
-  return !isPublication
+  noteBase(session, transaction, state, { name, local: isPublication(name) ? ref.local : remote, remote })
+  return !isPublication(name)
 }
 
 /** A base belongs to whoever owns its ref: a worktree for a publication, and otherwise the store. */
 function baseRef({ project, id }: Session, name: string): string {
-  return storedRef(project.scopes, `${name.startsWith('published/') ? 'synced' : 'remotes'}/${id}/${name}`)
+  return storedRef(project.scopes, `${isPublication(name) ? 'synced' : 'remotes'}/${id}/${name}`)
 }

@@ -17,6 +17,10 @@ export const TombstoneSchema = v.strictObject({
 /** Who destroyed an object's bytes, when and why. */
 export type Tombstone = Omit<v.InferOutput<typeof TombstoneSchema>, 'type'>
 
+/** A purge as it is told to other stores. */
+export const PurgeNoticeSchema = v.omit(TombstoneSchema, ['type', 'isHearsay'])
+export type PurgeNotice = v.InferOutput<typeof PurgeNoticeSchema>
+
 export function readTombstone(state: State, object: Hash): Tombstone | undefined {
   const link = state.tombstones.get(object)
   if (!link) return undefined

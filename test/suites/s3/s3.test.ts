@@ -6,17 +6,17 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { parse } from 'yaml'
-import { endingOf, recordRun } from '../../../src/run/record.ts'
-import { putNode } from '../../../src/store/objects.ts'
+import { sha256 } from '../../../src/store/link.ts'
 import { inParallel, openBackend } from '../../../src/store/remote/backend.ts'
 import { pull } from '../../../src/store/remote/pull.ts'
 import { push } from '../../../src/store/remote/push.ts'
-import { transact } from '../../../src/store/transaction.ts'
-import { putFiles, readTreeFile } from '../../../src/store/tree.ts'
+import { repack } from '../../../src/store/remote/repack.ts'
+import { readTreeFile } from '../../../src/store/tree.ts'
 import { snapshot } from '../../../src/workflows/snapshot.ts'
 import { assertClean } from '../../support/clean.ts'
 import { agreeingAgent, loansProject } from '../../support/loans.ts'
 import { executable, open, repositoryRoot, tea, teaJson, tempFolder, writeFiles } from '../../support/project.ts'
+import { assertEachOnce, packContents, purge, recordSnapshots } from '../../support/sharing.ts'
 import { startProxy, startSeaweed } from './seaweed.ts'
 
 const env = await startSeaweed()
@@ -63,68 +63,105 @@ test('16 clients push at once, some are killed midway, and a fresh pull has ever
   await assertClean(fresh)
 })
 
-/** Records `count` snapshots in one operation, each with one of 20 files changed. */
-async function fillHistory(project, count) {
-  const files = new Map(Array.from({ length: 20 }, (_, index) => [`file-${index}`, `${index}`]))
-  await transact(project.store, (transaction) =>
-    transaction.commit('snapshot', (state) => {
-      const [request, context] = [transaction.put('{"message":""}'), putFiles(transaction, []).link]
-      const ending = endingOf(transaction, 'snapshot/1', {
-        status: 'completed',
-        outcome: null,
-        verdict: null,
-        outputs: {},
-        publishes: [],
-      })
-      for (let index = 0; index < count; index++) {
-        const input = putFiles(transaction, files.set(`file-${index % 20}`, `version ${index}`)).link
-        const start = {
-          type: 'start',
-          kind: 'snapshot',
-          key: 'project',
-          request,
-          input,
-          revision: null,
-          time: new Date().toISOString(),
-          nonce: `${index}`,
-        }
-        const gathered = { context, attempts: [], after: null, uses: [] }
-        recordRun(transaction, state, project.scopes, {
-          start,
-          startLink: putNode(transaction, start),
-          gathered,
-          ending,
-        })
-      }
-    }),
-  )
-  writeFiles(project.root, Object.fromEntries(files))
+async function packsAt(remote) {
+  const backend = await openBackend(await newProject(), remote)
+  const files = await inParallel(await backend.list('packs'), async (name) => [
+    `packs/${name}`,
+    await backend.get(`packs/${name}`),
+  ])
+  return packContents({ url: tempFolder(Object.fromEntries(files)) })
 }
 
-test('requests and bytes follow the change, not the history', async (t) => {
+/** Records `count` snapshots, each with one of 20 files changed, and returns the files of the last. */
+async function fillHistory(project, count) {
+  const files = new Map(Array.from({ length: 20 }, (_, index) => [`file-${index}`, `${index}`]))
+  function* versions() {
+    for (let index = 0; index < count; index++) yield files.set(`file-${index % 20}`, `version ${index}`)
+  }
+  await recordSnapshots(project, versions())
+  return files
+}
+
+test('requests and bytes follow the change, not the history, and nothing is sent twice', async (t) => {
   const costs = []
   for (const count of [100, 10_000]) {
     const [remote, author, machine] = [remoteAt(`history-${count}`), await newProject(), await newProject()]
-    await fillHistory(author, count)
+    const files = await fillHistory(author, count)
     assert.equal((await push(author, remote)).runs.length, count)
-    const pushOne = async (project) => {
-      writeFiles(project.root, { 'file-0': randomBytes(100) })
-      await snapshot(project)
+    const pushOne = async (project, content, key?) => {
+      await recordSnapshots(project, [files.set('file-0', content)], key)
       return (await push(project, remote)).traffic
     }
-    const own = await pushOne(author)
-    const pulled = (await pull(machine, { ...remote, scopes: ['project'] })).traffic
-    fs.cpSync(author.root, machine.root, { recursive: true, filter: (path) => !path.endsWith('.tea-store') })
-    const cost = { push: own, 'fresh pull of one scope': pulled, 'push after that pull': await pushOne(machine) }
+    const cost = {
+      push: await pushOne(author, randomBytes(100)),
+      'fresh pull of one scope': (await pull(machine, { ...remote, scopes: ['project'] })).traffic,
+      'push after that pull': await pushOne(machine, randomBytes(100)),
+      'push of a revert to the oldest content': await pushOne(machine, 'version 0'),
+      'push in another scope from a machine that never pulled': await pushOne(
+        await newProject(),
+        'version 20',
+        'other',
+      ),
+    }
     for (const [name, traffic] of Object.entries(cost))
       t.diagnostic(`${count} runs, ${name}: ${JSON.stringify(traffic)}`)
     costs.push(Object.values(cost))
+    assertEachOnce(await packsAt(remote))
   }
-  // The history is a hundred times as long; only the depth of the catalogue may show.
+  // The history is a hundred times as long; only the depth of the maps may show.
   for (const [index, small] of costs[0].entries()) {
     const large = costs[1][index]
-    assert.ok(large.requests <= 3 * small.requests)
-    assert.ok(large.sentBytes + large.receivedBytes <= 4 * (small.sentBytes + small.receivedBytes))
+    assert.ok(large.requests <= 2.5 * small.requests)
+    assert.ok(large.sentBytes + large.receivedBytes <= 3 * (small.sentBytes + small.receivedBytes))
+  }
+})
+
+test('many small pushes send nothing twice; a repack shortens the first pull, and a purge finds both copies', async (t) => {
+  const [remote, author, files] = [remoteAt('scattered'), await newProject(), new Map()]
+  for (let index = 0; index < 100; index++) {
+    await recordSnapshots(author, [files.set(`file-${index}`, `text ${index}`)])
+    await push(author, remote)
+  }
+  assertEachOnce(await packsAt(remote))
+  const scope = { ...remote, scopes: ['project'] }
+  const firstPull = async () => {
+    const fresh = await newProject()
+    const { traffic } = await pull(fresh, scope)
+    await assertClean(fresh)
+    return traffic.requests
+  }
+  const before = await firstPull()
+  await repack(await newProject(), scope)
+  const after = await firstPull()
+  t.diagnostic(`a first pull after 100 pushes: ${before} requests, and ${after} after a repack`)
+  assert.ok(after < before / 2)
+
+  const copies = async () => (await packsAt(remote)).flat().filter((hash) => hash === sha256('text 1')).length
+  assert.equal(await copies(), 2)
+  await purge(author, 'text 1')
+  await push(author, { ...remote, confirmPurges: async () => {} })
+  assert.equal(await copies(), 0)
+  await firstPull()
+})
+
+test('a range is cut to the file, also by a service that answers with all of it', async () => {
+  const endpoint = await startProxy(env.AWS_ENDPOINT_URL, () => 'ignore-range')
+  for (const options of [{}, { endpoint }]) {
+    const backend = await openBackend(await newProject(), remoteAt('ranges', options))
+    await backend.put('file', Buffer.from('0123456789'))
+    const ranges = [
+      { start: 2, end: 4 },
+      { start: 8, end: 20 },
+      { start: 10, end: 20 },
+      { lastBytes: 3 },
+      { lastBytes: 99 },
+    ]
+    const parts = await inParallel(ranges, (range) => backend.read('file', range))
+    assert.deepEqual(
+      parts.map(({ bytes }) => String(bytes)),
+      ['23', '89', '', '789', '0123456789'],
+    )
+    assert.deepEqual([parts[0].sizeBytes, await backend.read('none', { lastBytes: 1 })], [10, undefined])
   }
 })
 

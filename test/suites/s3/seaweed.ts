@@ -63,7 +63,7 @@ export async function startSeaweed() {
 
 /**
  * Stands between a client and the server. `misbehave` may return `throttle`, `lose-reply` (the request takes effect, and
- * the line breaks), `lose-body` (200, and nothing was done) or `ignore-condition`.
+ * the line breaks), `lose-body` (200, and nothing was done), `ignore-condition` or `ignore-range`.
  */
 export async function startProxy(target, misbehave) {
   const proxy = createServer((incoming, outgoing) => {
@@ -71,6 +71,7 @@ export async function startProxy(target, misbehave) {
     if (fault === 'throttle')
       return incoming.resume().on('end', () => outgoing.writeHead(503).end('<Error><Code>SlowDown</Code></Error>'))
     if (fault === 'lose-body') return incoming.resume().on('end', () => outgoing.end(' '))
+    if (fault === 'ignore-range') delete incoming.headers.range
     const forwarded = request(
       target + incoming.url,
       { method: incoming.method, headers: incoming.headers },
