@@ -1,4 +1,4 @@
-import type { Claim, Handle, Via } from './model.ts'
+import type { Claim, Handle, Labelling, Via } from './model.ts'
 import type { Label, Reading } from './reading.ts'
 
 /** One text about a block. */
@@ -32,7 +32,7 @@ interface Level {
 }
 
 /** A test's claims: its own, its suites' and its banner's, each with the stories around it. */
-export function claimsOf(context: Context): { claims: Claim[]; stories: Handle[] } {
+export function claimsOf(context: Context): Labelling {
   const levels = levelsOf(context)
   const claims = new Map<string, Claim>()
   const denied = new Set<string>()

@@ -3,7 +3,7 @@ import { type Banner, BannerReach, type Heading } from './banners.ts'
 import { type Context, claimsOf, type Said, toClaim } from './claims.ts'
 import { groupComments, type Note } from './comments.ts'
 import { findIds } from './ids.ts'
-import type { FileLabels } from './model.ts'
+import type { FileLabels, Labelling } from './model.ts'
 import { Layout, type Placement, startOf } from './placement.ts'
 import { BULLET, emptyReading, type Reading, readProse, readTitle } from './reading.ts'
 import { TitlePairs } from './title-pairs.ts'
@@ -43,11 +43,19 @@ export function readFileLabels({ blocks, comments, doc }: ParsedFile, text: stri
     const { banner, storyBanner } = reach.at(startOf(block), remarks.headings.get(index))
     contexts.push({ line: startOf(block), shared, own: remarks.own[index] ?? [], outer, banner, storyBanner })
   }
-  const tests = contexts.map((context, index) => (blocks[index]?.kind === 'test' ? claimsOf(context) : undefined))
+  const labellings: Labelling[] = []
+  const indexes = new Map<string, number>()
+  const indexOf = (labelling: Labelling) => {
+    const key = JSON.stringify(labelling)
+    const index = indexes.get(key) ?? labellings.push(labelling) - 1
+    indexes.set(key, index)
+    return index
+  }
+  const ofTests = contexts.filter((_, index) => blocks[index]?.kind === 'test').map((each) => indexOf(claimsOf(each)))
   const { labels, stories, asides } = remarks.header
   return {
-    claims: tests.map((test) => test?.claims ?? []),
-    stories: tests.map((test) => test?.stories ?? []),
+    labellings,
+    ofTests,
     header: {
       stories: [...new Set([...stories, ...asides])],
       isAside: stories.length === 0 && asides.length > 0,

@@ -6,7 +6,7 @@ import type { TestFile } from '../tests/test-file.ts'
 import { Catalogue, describeUnit, isSameRequirement, matchIn, type Unit } from './catalogue.ts'
 import { FileLists } from './file-lists.ts'
 import { type Lead, Suggester } from './likely.ts'
-import type { Claim, CriterionLinks, Links, TestLink } from './model.ts'
+import type { Claim, CriterionLinks, Labelling, Links, TestLink } from './model.ts'
 import { TestNames } from './named-tests.ts'
 import { Owners } from './ownership.ts'
 
@@ -38,6 +38,9 @@ interface Doubt {
   units: Unit[]
 }
 
+/** Records one thing that a labelling says, such as a link, for a test that has it. */
+type Filing = (test: Test) => void
+
 class Linker {
   readonly #catalogue: Catalogue
   readonly #lists: FileLists
@@ -60,22 +63,15 @@ class Linker {
   }
 
   read(file: TestFile): void {
-    for (const claim of file.header.claims)
-      this.#hint(claim, file, { tests: file.tests, why: `its file's header lists ${claim.label}`, weight: 5 })
-    const header = this.#owners.headerOf(file)
-    let index = 0
-    for (const test of file.tests) {
-      const { claims = [], stories = [] } = file.labels[index++] ?? {}
-      for (const handle of stories.length > 0 ? stories : header) {
-        const units = this.#catalogue.named(handle)
-        if (units.length === 1 && units[0]) push(this.#storyTests, units[0], test)
-      }
-      for (const claim of claims) {
-        if (claim.isHint)
-          this.#hint(claim, file, { tests: [test], why: `it is under ${claim.label}, in a list or a range`, weight: 5 })
-        else this.#link(claim, file, test)
-      }
+    const { header, labellings, ofTests } = file.labels
+    for (const claim of header.claims) {
+      const lead = { tests: file.tests, why: `its file's header lists ${claim.label}`, weight: 5 }
+      for (const criterion of this.#hinted(claim, file)) push(this.#hints, criterion, lead)
     }
+    const filings = labellings.map((labelling) => this.#filingsOf(labelling, file))
+    file.tests.forEach((test, index) => {
+      filings[ofTests[index] as number]?.forEach((filing) => void filing(test))
+    })
   }
 
   resultFor(criterion: Criterion, suggests: boolean): CriterionLinks {
@@ -103,14 +99,14 @@ class Linker {
     }
     result.links = [...links.values()]
 
-    const listed = new Set(links.keys())
     const doubts = ((source && this.#doubts.get(source)) ?? []).toSorted((a, b) => a.units.length - b.units.length)
+    const listed = new Set<Test>()
     for (const { label, tests, units } of doubts) {
       const room = MAX_AMBIGUOUS_PER_CRITERION - result.ambiguous.length
       if (room <= 0) break
       const candidates = candidatesOf(units, unit)
       for (const test of tests.slice(0, room)) {
-        if (!listed.has(test)) result.ambiguous.push({ test, label, candidates })
+        if (!links.has(test) && !listed.has(test)) result.ambiguous.push({ test, label, candidates })
         listed.add(test)
       }
     }
@@ -122,16 +118,37 @@ class Linker {
     return result
   }
 
-  #link(claim: Claim, file: TestFile, test: Test): void {
+  #filingsOf({ claims, stories }: Labelling, file: TestFile): Filing[] {
+    const filings: Filing[] = []
+    for (const handle of stories.length > 0 ? stories : this.#owners.headerOf(file)) {
+      const units = this.#catalogue.named(handle)
+      const unit = units.length === 1 && units[0]
+      if (unit) filings.push((test) => push(this.#storyTests, unit, test))
+    }
+    for (const claim of claims) {
+      if (claim.isHint) {
+        const why = `it is under ${claim.label}, in a list or a range`
+        for (const criterion of this.#hinted(claim, file))
+          filings.push((test) => push(this.#hints, criterion, { tests: [test], why, weight: 5 }))
+      } else this.#link(claim, file, filings)
+    }
+    return filings
+  }
+
+  #link(claim: Claim, file: TestFile, filings: Filing[]): void {
+    const { via, label } = claim
     const ownership = this.#owners.settle(claim, file)
-    if (ownership?.kind === 'ambiguous') this.#doubt(claim, ownership.units).tests.push(test)
+    if (ownership?.kind === 'ambiguous') filings.push((test) => this.#doubt(claim, ownership.units).tests.push(test))
     if (ownership?.kind !== 'settled') return
     for (const unit of ownership.units) {
       const { criteria = [], partial = false } = matchIn(unit, claim) ?? {}
       // Scenarios may share one tag, and a document may use an id twice. The label does not say which is meant.
       for (const criterion of criteria) {
-        if (criteria.length > 1) push(this.#doubts, criterion, { label: claim.label, tests: [test], units: [unit] })
-        else push(this.#links, criterion, { test, via: claim.via, owner: ownership.by, label: claim.label, partial })
+        filings.push(
+          criteria.length > 1
+            ? (test) => push(this.#doubts, criterion, { label, tests: [test], units: [unit] })
+            : (test) => push(this.#links, criterion, { test, via, owner: ownership.by, label, partial }),
+        )
       }
     }
   }
@@ -148,11 +165,9 @@ class Linker {
     return doubt
   }
 
-  #hint(claim: Claim, file: TestFile, lead: Lead): void {
+  #hinted(claim: Claim, file: TestFile): Criterion[] {
     const { units = [] } = this.#owners.settle(claim, file) ?? {}
-    if (units.length > MAX_CANDIDATES) return
-    for (const unit of units)
-      for (const criterion of matchIn(unit, claim)?.criteria ?? []) push(this.#hints, criterion, lead)
+    return units.length > MAX_CANDIDATES ? [] : units.flatMap((unit) => matchIn(unit, claim)?.criteria ?? [])
   }
 }
 

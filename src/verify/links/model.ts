@@ -35,11 +35,17 @@ export interface Claim {
   doubts?: Handle[]
 }
 
+/** What a test, its suites and its banner claim, and the stories that they name. */
+export interface Labelling {
+  claims: Claim[]
+  stories: Handle[]
+}
+
 export interface FileLabels {
-  /** By block index. Suites have none: their labels are handed to their tests. */
-  claims: Claim[][]
-  /** By block index: the stories that a test, its suites and its banner name. */
-  stories: Handle[][]
+  /** Each only once, since the tests of a file mostly share a few. */
+  labellings: Labelling[]
+  /** For each test in source order, the index of its labelling. */
+  ofTests: number[]
   /** `isAside` is set where the header names its stories only in the course of a sentence. */
   header: { stories: Handle[]; isAside: boolean; claims: Claim[] }
 }

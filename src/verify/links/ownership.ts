@@ -38,7 +38,7 @@ export class Owners {
     }
     const ownership = this.#byContext(claim, file, units)
     if (ownership.kind === 'ambiguous' || ownership.by === 'qualified') return ownership
-    if (ownership.by === 'file-header' && file.header.isAside) {
+    if (ownership.by === 'file-header' && file.labels.header.isAside) {
       const claimants = this.#lists.claimants(file.path)
       const isUnlisted = claimants.length > 0 && !claimants.some((unit) => ownership.units.includes(unit))
       if (isUnlisted) return { kind: 'ambiguous', units: [...ownership.units, ...claimants] }
@@ -54,13 +54,19 @@ export class Owners {
   headerOf(file: TestFile): Handle[] {
     let handles = this.#headers.get(file)
     if (!handles) {
-      handles = [...file.header.stories, ...this.#handlesInPath(file.path)]
+      handles = [...file.labels.header.stories, ...file.path.split('/').flatMap((name) => this.#handlesInName(name))]
       this.#headers.set(file, handles)
     }
     return handles
   }
 
   #byContext(claim: Claim, file: TestFile, holders: Unit[]): Ownership {
+    // Nearly always, the nearest thing that speaks of stories names just one, and nothing further out matters.
+    const nearest = claim.qualifiers ?? claim.scopes?.[0]
+    const only = nearest && this.#named(nearest)
+    if (only?.stories === 1 && only.units.length <= 1)
+      return { kind: 'settled', units: only.units, by: claim.qualifiers ? 'qualified' : 'suite-or-banner' }
+
     const steps: { handles: Handle[] | undefined; by: Owner }[] = [{ handles: claim.qualifiers, by: 'qualified' }]
     for (const handles of claim.scopes ?? []) steps.push({ handles, by: 'suite-or-banner' })
     steps.push({ handles: this.headerOf(file), by: 'file-header' }, { handles: claim.fallback, by: 'suite-or-banner' })
@@ -72,7 +78,12 @@ export class Owners {
       const named = this.#named(handles)
       if (named.stories === 0 && named.units.length === 0) continue
       // "Built across Stories 9.1-9.8" leaves the choice to the File Lists, even of a story that it does not name.
-      if (named.stories > 1 && by === 'file-header' && file.header.isAside && this.#lists.soleClaimant(file.path))
+      if (
+        named.stories > 1 &&
+        by === 'file-header' &&
+        file.labels.header.isAside &&
+        this.#lists.soleClaimant(file.path)
+      )
         continue
       const within = open ? named.units.filter((unit) => open?.includes(unit)) : named.units
       if (open && within.length === 0 && named.stories === 0) continue
@@ -94,7 +105,7 @@ export class Owners {
   }
 
   #named(handles: Handle[]): Named {
-    const key = handles.join(' ')
+    const key = handles.length === 1 ? (handles[0] as Handle) : handles.join(' ')
     let named = this.#names.get(key)
     if (!named) {
       named = this.#lookUp(handles)
@@ -132,13 +143,11 @@ export class Owners {
   }
 
   /** `story-4.2.test.ts`, `4-2-cancel.test.ts` and `001-albums/` name a story or a document. `2024-01.test.ts` does not. */
-  #handlesInPath(path: string): Handle[] {
-    return path.split('/').flatMap((name) => {
-      const spelled = findStories(name).filter((mention) => /^(?:story|us)/i.test(name.slice(mention.start)))
-      if (spelled.length > 0) return spelled.flatMap((mention) => mention.handles)
-      const numbers = /^(?:test[-_]?)?s?(\d+[-._]\d+[a-z]?)(?![a-z\d]|[-._]\d)/i.exec(name)?.[1]
-      const handles = [...(numbers ? [storyHandle(numbers)] : []), ...(/^\d{3}-/.test(name) ? [`doc:${name}`] : [])]
-      return handles.filter((handle) => this.#catalogue.named(handle).length > 0 || /^story:\d\d?-\d\d?$/.test(handle))
-    })
+  #handlesInName(name: string): Handle[] {
+    const spelled = findStories(name).filter((mention) => /^(?:story|us)/i.test(name.slice(mention.start)))
+    if (spelled.length > 0) return spelled.flatMap((mention) => mention.handles)
+    const numbers = /^(?:test[-_]?)?s?(\d+[-._]\d+[a-z]?)(?![a-z\d]|[-._]\d)/i.exec(name)?.[1]
+    const handles = [...(numbers ? [storyHandle(numbers)] : []), ...(/^\d{3}-/.test(name) ? [`doc:${name}`] : [])]
+    return handles.filter((handle) => this.#catalogue.named(handle).length > 0 || /^story:\d\d?-\d\d?$/.test(handle))
   }
 }

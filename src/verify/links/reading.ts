@@ -1,7 +1,7 @@
 import { collapseSpaces } from '../text.ts'
 import { findIds, findIdsInName, type IdList, type WrittenId } from './ids.ts'
 import type { Handle } from './model.ts'
-import { type Stance, stanceOf } from './passing.ts'
+import { type Stance, stanceOf } from './stance.ts'
 import { findStories, type StoryMention } from './stories.ts'
 
 export interface Label extends WrittenId {

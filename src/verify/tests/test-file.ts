@@ -1,5 +1,5 @@
 import type { Hash } from '../../store/link.ts'
-import type { Claim, FileLabels } from '../links/model.ts'
+import type { FileLabels } from '../links/model.ts'
 import { type Block, isWorseState, type ParseProblem, type Refinement, type Test, type TestLevel } from './model.ts'
 import { languageOf, type Sources } from './sources.ts'
 import { ACTIVE, type Standing, worst } from './standing.ts'
@@ -9,13 +9,12 @@ export interface TestFile {
   path: string
   hash: Hash
   tests: Test[]
-  /** For each of `tests`, what its title and comments say. */
-  labels: { claims: Claim[]; stories: string[] }[]
-  header: FileLabels['header']
+  /** What the titles and comments of `tests` say. */
+  labels: FileLabels
   problems: (ParseProblem | { line: null; message: string })[]
 }
 
-const NO_HEADER: FileLabels['header'] = { stories: [], isAside: false, claims: [] }
+const NO_LABELS: FileLabels = { labellings: [], ofTests: [], header: { stories: [], isAside: false, claims: [] } }
 
 /** The tests of one file, each in its final state. `limit` is the best state that any of them can have. */
 export async function readTestFile(sources: Sources, path: string, limit?: Refinement): Promise<TestFile> {
@@ -23,8 +22,7 @@ export async function readTestFile(sources: Sources, path: string, limit?: Refin
     path,
     hash: sources.hashOf(path) ?? '',
     tests: [],
-    labels: [],
-    header: NO_HEADER,
+    labels: NO_LABELS,
     problems: [],
   }
   const reading = await sources.source(path)
@@ -62,9 +60,8 @@ export async function readTestFile(sources: Sources, path: string, limit?: Refin
       state,
       reason: state === 'active' ? null : (reason ?? null),
     })
-    file.labels.push({ claims: labels.claims[index] ?? [], stories: labels.stories[index] ?? [] })
   }
-  return { ...file, header: labels.header }
+  return { ...file, labels }
 }
 
 function settleStates(blocks: Block[], refinements: Refinement[]): Standing[] {

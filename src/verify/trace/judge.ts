@@ -77,8 +77,10 @@ async function judgeTrace(evidence: Evidence, survey: Survey, facts: TraceFacts)
   const caps = () => [...(results?.findUnexplained(rows) ?? []), ...findCaps(survey, rows, live)]
   const gate = isEligible ? decideGate(buckets, caps()) : null
   const waivers = await readWaivers(evidence, request, criteria, gate?.status ?? null)
+  const files = new Set<string>()
+  for (const { tests } of rows) tests.forEach(({ file }) => void files.add(file))
   const helpers = new Set<string>()
-  for (const file of new Set(rows.flatMap(({ tests }) => tests.map(({ file }) => file)))) {
+  for (const file of files) {
     for (const { path } of await inventory.helpersOf(file)) helpers.add(path)
   }
 

@@ -6,7 +6,7 @@ const INVISIBLE = /[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu
 const HARMLESS = /^[A-Za-z](?:[A-Za-z\d,.:;'"()/=+@%?!-]| (?=\S)|(?<=[A-Za-z\d])_(?=[A-Za-z\d]))*$/
 const MAX_HARMLESS_LENGTH = 2000
 
-const isHarmless = (text: string) => text.length <= MAX_HARMLESS_LENGTH && HARMLESS.test(text)
+export const isHarmless = (text: string) => text.length <= MAX_HARMLESS_LENGTH && HARMLESS.test(text)
 const escapeUnit = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
 const onOneLine = (text: string) => collapseSpaces(text).trim().replace(INVISIBLE, escapeUnit)
 

@@ -1,8 +1,9 @@
 import { STEPS } from '../external-reports/shapes.ts'
-import { code, markdownTable, plain, yamlValue } from './markdown.ts'
+import { remembering } from '../remembering.ts'
+import { code, isHarmless, markdownTable, plain, yamlValue } from './markdown.ts'
 import { coverageSection, gateSection, notLinkedSection, storySection } from './overview.ts'
 import { oracleOf, type Report } from './summary.ts'
-import type { TracedCriterion, TraceVerdict } from './verdict.ts'
+import type { TracedCriterion, TracedTest, TraceVerdict } from './verdict.ts'
 import {
   clip,
   describeBasis,
@@ -114,34 +115,39 @@ function detail(row: TracedCriterion): string {
   const [id, text] = [plain(row.id), plain(row.text)]
   // A reader takes the first word such as P3 in the heading for the priority.
   const heading = /\bP[0-3]\b/.test(`${id} ${text}`) ? `${id} (${priority}): ${text}` : `${id}: ${text} (${priority})`
-  const lines = [
-    `- **Coverage:** ${row.coverage}`,
-    `- **Known by:** ${plain([describeBasis(row), describeExecution(row)].filter(Boolean).join('; '))}`,
-    `- **Priority:** ${describePriority(row)}`,
-    source ? `- **Source:** ${plain(source.file)}, line ${source.line}` : '- **Source:** inferred by the agent',
-    row.rationale && `- **Rationale:** ${plain(row.rationale)}`,
-    ...testList(
-      'Tests',
-      tests.filter(({ counts }) => counts),
-    ),
-    ...testList(
-      'Considered and rejected',
-      tests.filter(({ counts }) => !counts),
-    ),
-    row.live.length > 0 && `- **Live records:** ${row.live.map(code).join(', ')}`,
-    suggestions.length > 0 && '- **Likely tests, not counted:**',
-    ...suggestions.map(
-      ({ file, line, title, reason }) =>
-        `  - ${plain(`${file}${line ? `, line ${line}` : ''}${title ? `: ${title}` : ''} (${reason})`)}`,
-    ),
-    row.nextStep && `- **Recommendation:** ${plain(row.nextStep)}`,
-  ]
-  return `#### ${heading}\n\n${lines.filter(Boolean).join('\n')}`
+  const field = (name: string, value: string | null | false) => (value ? `\n- **${name}:** ${value}` : '')
+  const list = (name: string, items: string) => items && `\n- **${name}:**${items}`
+  let [counted, rejected, likely] = ['', '', '']
+  tests.forEach((test) => {
+    if (test.counts) counted += testItem(test)
+    else rejected += testItem(test)
+  })
+  for (const { file, line, title, reason } of suggestions) {
+    likely += `\n  - ${plain(`${file}${line ? `, line ${line}` : ''}${title ? `: ${title}` : ''} (${reason})`)}`
+  }
+  return [
+    `#### ${heading}\n`,
+    field('Coverage', row.coverage),
+    field('Known by', escapePhrase([describeBasis(row), describeExecution(row)].filter(Boolean).join('; '))),
+    field('Priority', describePriority(row)),
+    field('Source', source ? `${escapePhrase(source.file)}, line ${source.line}` : 'inferred by the agent'),
+    field('Rationale', row.rationale && plain(row.rationale)),
+    list('Tests', counted),
+    list('Considered and rejected', rejected),
+    field('Live records', row.live.map(code).join(', ')),
+    list('Likely tests, not counted', likely),
+    field('Recommendation', row.nextStep && plain(row.nextStep)),
+  ].join('')
 }
 
-function testList(title: string, tests: TracedCriterion['tests']): string[] {
-  const items = tests.map((test) => `  - ${code(placeOf(test))} ${plain(`${test.title} ${describeTest(test)}`)}`)
-  return tests.length === 0 ? [] : [`- **${title}:**`, ...items]
+const escapePhrase = remembering(plain)
+const isHarmlessFile = remembering(isHarmless)
+
+function testItem(test: TracedTest): string {
+  // A matrix may list 100,000 tests. Their parts are checked as they are, since a joined text would be copied first.
+  const place = isHarmlessFile(test.file) ? `\`${placeOf(test)}\`` : code(placeOf(test))
+  const text = `${test.title} ${describeTest(test)}`
+  return `\n  - ${place} ${test.note === null && isHarmless(test.title) ? text : plain(text)}`
 }
 
 function liveSection({ live }: TraceVerdict): string | null {

@@ -1,3 +1,4 @@
+import { push } from '../../maps.ts'
 import { formatJson } from '../../parse.ts'
 import type { Priority } from '../criteria/model.ts'
 import type { Evidence } from '../judge.ts'
@@ -31,20 +32,15 @@ export function writeSummaries({ verdict, request, evidence, live, waivers }: Re
 } {
   const { gate, criteria, coverage, scope, collection } = verdict
   const { basis, mode, confidence } = oracleOf(verdict)
-  const all = criteria.flatMap(({ tests }) => tests)
-  const accepted = distinct(
-    criteria.flatMap(({ coverage, tests }) => (coverage === 'NONE' ? [] : tests.filter(({ counts }) => counts))),
-  )
-  const inState = (...states: string[]) => distinct(all.filter(({ state }) => states.includes(state)))
+  const { accepted, rejected, coveredByLevel } = sortTests(criteria)
+  const inState = (...states: string[]) => distinct(rejected.filter(({ state }) => states.includes(state)))
   const [skipped, pending] = [inState('skipped'), inState('todo', 'empty')]
   const liveCases = criteria.flatMap((row) => row.live).length
+  const acceptedByLevel = new Map<string, number>()
+  for (const { level } of accepted) acceptedByLevel.set(level, (acceptedByLevel.get(level) ?? 0) + 1)
   const levelCounts = (level: string) => ({
-    tests: level === 'live' ? liveCases : accepted.filter((test) => test.level === level).length,
-    criteria_covered: criteria.filter(
-      (row) =>
-        row.coverage !== 'NONE' &&
-        (level === 'live' ? row.live.length > 0 : row.tests.some((test) => test.counts && test.level === level)),
-    ).length,
+    tests: level === 'live' ? liveCases : (acceptedByLevel.get(level) ?? 0),
+    criteria_covered: coveredByLevel.get(level) ?? 0,
   })
   const open = (priority: Priority) =>
     criteria.filter((row) => row.priority === priority && row.coverage === 'NONE').length
@@ -99,7 +95,7 @@ export function writeSummaries({ verdict, request, evidence, live, waivers }: Re
     },
     live_evidence: summariseLive(live, criteria.filter((row) => row.basis === 'live').length),
     blockers: [
-      ...distinct(all.filter(({ result }) => result?.status === 'failed')).map(blocker('high')),
+      ...distinct(rejected.filter(({ result }) => result?.status === 'failed')).map(blocker('high')),
       ...skipped.map(blocker('high')),
       ...pending.map(blocker('medium')),
       ...live.blockers.map((each) => ({ ...each, test_file: '', test_title: '' })),
@@ -148,8 +144,38 @@ export function writeSummaries({ verdict, request, evidence, live, waivers }: Re
   return { summary, decision }
 }
 
+/** The distinct tests that cover something, those that do not count, and how many criteria each level covers. */
+function sortTests(criteria: TracedCriterion[]) {
+  const counted: TracedTest[] = []
+  const rejected: TracedTest[] = []
+  const coveredByLevel = new Map<string, number>()
+  for (const { coverage, tests, live } of criteria) {
+    const levels = new Set(live.length > 0 ? ['live'] : [])
+    tests.forEach((test) => {
+      if (!test.counts) rejected.push(test)
+      else if (coverage !== 'NONE') {
+        counted.push(test)
+        levels.add(test.level)
+      }
+    })
+    if (coverage !== 'NONE') for (const level of levels) coveredByLevel.set(level, (coveredByLevel.get(level) ?? 0) + 1)
+  }
+  return { accepted: distinct(counted), rejected, coveredByLevel }
+}
+
+/** The last of each test, in the place of its first. */
 function distinct(tests: TracedTest[]): TracedTest[] {
-  return [...new Map(tests.map((test) => [`${placeOf(test)}:${test.title}`, test])).values()]
+  const kept: TracedTest[] = []
+  // Joining a test's file, line and title into one key would cost more than all the rest of the summary.
+  const places = new Map<string, Map<number | null, number[]>>()
+  tests.forEach((test) => {
+    const lines = places.get(test.file) ?? new Map()
+    places.set(test.file, lines)
+    const at = lines.get(test.line)?.find((index: number) => kept[index]?.title === test.title)
+    if (at === undefined) push(lines, test.line, kept.push(test) - 1)
+    else kept[at] = test
+  })
+  return kept
 }
 
 function recommend({ criteria, commands, live }: TraceVerdict) {

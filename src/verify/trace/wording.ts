@@ -48,12 +48,10 @@ export function placeOf({ file, line }: { file: string; line: number | null }): 
 }
 
 export function describeTest({ level, result, checked, note }: TracedTest): string {
-  const facts = [
-    level === 'other' ? 'level unknown' : level,
-    result?.status === 'passed' && `passed${result.run ? ` in run ${shortId(result.run)}` : ''}`,
-    checked === 'text' && 'checked against the text only',
-  ]
-  return `(${facts.filter(Boolean).join(', ')})${note ? ` Not counted: ${note}` : ''}`
+  let facts = level === 'other' ? 'level unknown' : level
+  if (result?.status === 'passed') facts += result.run ? `, passed in run ${shortId(result.run)}` : ', passed'
+  if (checked === 'text') facts += ', checked against the text only'
+  return note ? `(${facts}) Not counted: ${note}` : `(${facts})`
 }
 
 export function describeNoGate({ collection: { mode, status } }: TraceVerdict): string {

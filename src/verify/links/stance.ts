@@ -9,29 +9,38 @@ const NOT = String.raw`(?:\bnot|n't|\bnever|\bno longer|\bcannot|\bnor)`
 const ADVERB = String.raw`(?: (?:yet|be|being|been|currently|directly|fully|really|actually|explicitly|\w+ly)){0,2}`
 const HERE = '(?:here|yet|(?:in|by) (?:this|these|the) (?:\\w+ )?(?:tests?|files?|suites?|specs?))'
 
+const NEGATION = new RegExp(`${NOT}|not`, 'i')
+
+/** Tests for either of two patterns. The second needs a negation, and is slow to compile, so it waits until there is one. */
+function either(plain: string, negated: string): (text: string) => boolean {
+  const [plainPattern, negatedPattern] = [new RegExp(plain, 'i'), new RegExp(negated, 'i')]
+  return (text) => plainPattern.test(text) || (NEGATION.test(text) && negatedPattern.test(text))
+}
+
 /** Words that speak of the testing itself, wherever they stand. */
-const DENIES = new RegExp(
+const denies = either(
   [
-    `${NOT}${ADVERB} (?:asserted|tested|exercised|testable|${TESTED} ${HERE})`,
     String.raw`\buntested\b|\bno (?:\w+ )?(?:tests?|coverage|assertions?) (?:for|of|yet|here|exists?)\b`,
     String.raw`out[- ]of[- ]scope (?:here|per|for (?:this|now|these))|(?:outside|beyond|out of) (?:the scope of this|this \w+'s scope)`,
-    `(?:this|these|we|test|tests) (?:do|does|will|can)(?: ?${NOT}|not)${ADVERB} (?:assert|test|cover|verify|check|exercise|prove)`,
     '不在.{0,8}范围|未(?:测试|覆盖)|不(?:测试|覆盖)|対象外|範囲外|범위 ?(?:밖|외)|hors (?:du )?(?:scope|périmètre)|non testé|fuera de(?:l)? alcance|fora d[oe] escopo|nicht getestet',
   ].join('|'),
-  'i',
+  [
+    `${NOT}${ADVERB} (?:asserted|tested|exercised|testable|${TESTED} ${HERE})`,
+    `(?:this|these|we|test|tests) (?:do|does|will|can)(?: ?${NOT}|not)${ADVERB} (?:assert|test|cover|verify|check|exercise|prove)`,
+  ].join('|'),
 )
 /** Words that could also describe the product's behaviour: "rejects a token that is out of scope". */
-const MAY_DENY = new RegExp(
-  String.raw`out[- ]of[- ]scope|${NOT}${ADVERB} (?:${TESTED}|in scope|applicable|relevant)|\b(?:deferred|postponed|descoped|n/a)\b`,
-  'i',
+const PUT_OFF = String.raw`out[- ]of[- ]scope|\b(?:deferred|postponed|descoped|n/a)\b`
+const NOT_TESTED = `${NOT}${ADVERB} (?:${TESTED}|in scope|applicable|relevant)`
+const mayDeny = either(PUT_OFF, NOT_TESTED)
+const RIGHT_AFTER = String.raw`^[\s:)\]—–-]*(?:\(|(?:is|are|was|were|remains?) )?(?:still |explicitly )?`
+const deniesAfter = either(
+  String.raw`${RIGHT_AFTER}(?:${PUT_OFF}|(?:pending|missing|skipped|omitted|excluded|todo|tbd|wip|later|manual(?: only)?|dropped|removed)(?:$|[.,;)]| (?:here|for now|until)))|^[ )]*(?:will|would|should|must|needs? to|has to|is to) (?:\w+ )?be ${TESTED}|^ (?:still )?needs? (?:a |its own |more )?tests?`,
+  `${RIGHT_AFTER}(?:${NOT_TESTED}|is${NOT} ${TESTED})|^ (?:does not|doesn't) apply`,
 )
-const DENIES_AFTER = new RegExp(
-  String.raw`^[\s:)\]—–-]*(?:\(|(?:is|are|was|were|remains?) )?(?:still |explicitly )?(?:${MAY_DENY.source}|is${NOT} ${TESTED}|(?:pending|missing|skipped|omitted|excluded|todo|tbd|wip|later|manual(?: only)?|dropped|removed)(?:$|[.,;)]| (?:here|for now|until)))|^[ )]*(?:will|would|should|must|needs? to|has to|is to) (?:\w+ )?be ${TESTED}|^ (?:does not|doesn't) apply|^ (?:still )?needs? (?:a |its own |more )?tests?`,
-  'i',
-)
-const DENIES_BEFORE = new RegExp(
-  String.raw`(?:${NOT}(?: (?:assert|test|cover|verify|check|exercise|prove)(?:s|ing)?)?(?: (?:for|about|the))?|\b(?:except|excluding|without|skips?|skipping|rather than|instead of|unrelated to|out[- ]of[- ]scope|not (?:${TESTED}|in scope)))[ :]*$`,
-  'i',
+const deniesBefore = either(
+  String.raw`\b(?:except|excluding|without|skips?|skipping|rather than|instead of|unrelated to|out[- ]of[- ]scope)[ :]*$`,
+  String.raw`(?:${NOT}(?: (?:assert|test|cover|verify|check|exercise|prove)(?:s|ing)?)?(?: (?:for|about|the))?|\bnot (?:${TESTED}|in scope))[ :]*$`,
 )
 const TO_DO = /\b(?:TODO|FIXME|TBD)\b|^\W*(?:@todo\b|to ?do:)|[✗✘❌☐]/
 const ELSEWHERE = new RegExp(
@@ -47,10 +56,10 @@ const ASIDE_BEFORE =
  */
 export function stanceOf(before: string, after: string, isTitle: boolean): Stance {
   const clause = `${before} ${after}`
-  if (DENIES.test(clause) || DENIES_AFTER.test(after) || DENIES_BEFORE.test(before)) return 'denies'
+  if (denies(clause) || deniesAfter(after) || deniesBefore(before)) return 'denies'
   if (TO_DO.test(isTitle ? (/^\W*\w+:/.exec(before)?.[0] ?? '') : clause)) return 'denies'
   const describes = isTitle || (!/\p{L}/u.test(before) && /^\s*(?:\([^)]*\)|\[[^\]]*\])?\s*[:：—–-]/.test(after))
-  if (!describes && MAY_DENY.test(clause)) return 'denies'
+  if (!describes && mayDeny(clause)) return 'denies'
   return ELSEWHERE.test(clause) || ASIDE_BEFORE.test(before) || /^ is(?: not|n't) part of/.test(after)
     ? 'mentions'
     : 'claims'
