@@ -1,5 +1,5 @@
 import { shortId } from '../../store/link.ts'
-import { MAX_PLAN_BYTES, readPlan } from '../../verify/change/plan.ts'
+import { type ChangePlan, MAX_PLAN_BYTES, readPlan } from '../../verify/change/plan.ts'
 import { applyPlan, type ChangeResult, rejection } from '../../workflows/tavo/change.ts'
 import { readBounded, readProjectInput } from '../../workflows/tavo/input.ts'
 import type { Outcome } from '../outcome.ts'
@@ -23,15 +23,19 @@ export default tavoCommand({
     if ((file !== undefined) === isPiped) {
       throw usageError('Give exactly one of --from-json and --from-stdin.', 'See `tavo change --help`.')
     }
-    const bytes = await (file === undefined
-      ? readBounded(terminal.stdin, MAX_PLAN_BYTES, 'The plan')
-      : readProjectInput(root, file, MAX_PLAN_BYTES, 'For a plan outside the project, use --from-stdin < FILE.'))
-    const plan = readPlan(bytes, file ?? 'The plan')
+    const plan = await loadPlan(root, file, terminal.stdin)
     const result = await applyPlan(await openProject({ writes: !dryRun }), plan, { dryRun, onWriting: deferSignals })
     if (result.run && terminal.isInteractive) terminal.warn(`Recorded as run ${shortId(result.run.id)}`)
     return outcomeOf(result)
   },
 })
+
+/** A function of its own, so that the bytes of a large plan are let go before it is applied. */
+async function loadPlan(root: string, file: string | undefined, stdin: AsyncIterable<Buffer>): Promise<ChangePlan> {
+  if (file === undefined) return readPlan(await readBounded(stdin, MAX_PLAN_BYTES, 'The plan'), 'The plan')
+  const hint = 'For a plan outside the project, use --from-stdin < FILE.'
+  return readPlan(await readProjectInput(root, file, MAX_PLAN_BYTES, hint), file)
+}
 
 function outcomeOf({ receipt, diagnostics }: ChangeResult): Outcome {
   if (!receipt || diagnostics.length > 0) return { data: receipt, diagnostics, text: () => '' }

@@ -14,6 +14,11 @@ export function normalise(file: string): string {
   return spelling(file).split('/').filter(isName).join('/')
 }
 
+/** The folders above a normalised path, outermost first, less the root. */
+export function foldersAbove(path: string): string[] {
+  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index))
+}
+
 /** Why a path, going by its text, does not name a file inside the project. */
 export function whyUnsafe(file: string): string | undefined {
   const names = spelling(file).split('/')

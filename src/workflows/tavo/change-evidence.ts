@@ -3,11 +3,11 @@ import { isAmong, twinsIn } from '../../store/credential-twins.ts'
 import type { FileStat } from '../../store/disk.ts'
 import { bestEffort } from '../../store/disk-files.ts'
 import { captureFile, type FileChange, type FileState, keepInVault, newFileMode } from '../../store/file-state.ts'
-import { Link, sha256 } from '../../store/link.ts'
+import { type Hash, Link, sha256 } from '../../store/link.ts'
 import type { Project } from '../../store/project.ts'
 import type { Transaction } from '../../store/transaction.ts'
 import { type Entry, putFiles, WITHHELD } from '../../store/tree.ts'
-import { normalise } from '../../verify/change/paths.ts'
+import { foldersAbove, normalise } from '../../verify/change/paths.ts'
 import type { ChangePlan } from '../../verify/change/plan.ts'
 import type { ChangeRequest } from '../../verify/change/request.ts'
 import type { Target } from './change-targets.ts'
@@ -17,6 +17,13 @@ export interface ChangeEvidence {
   input: Link
   after: Link
   files: FileChange[]
+  /** By the name that the plan gave. Unlike the run, it has those of credential files too. */
+  newHashes: [file: string, hash: Hash | null][]
+}
+
+interface Version {
+  bytes: Buffer | undefined
+  hash: Hash | null
 }
 
 /** Stores both versions of each file. Of a credential file, only the vault gets anything but its name. */
@@ -27,12 +34,18 @@ export async function storeChange(
   targets: Target[],
 ): Promise<ChangeEvidence> {
   const isTwin = credentialTwins(project)
-  const withheld = new Set(targets.filter((target) => isSecret(project, target) || isTwin(target.path)))
+  const withheld = new Set<Target>()
+  const newHashes: ChangeEvidence['newHashes'] = []
   const files: FileChange[] = []
   const oldEntries: [string, Entry][] = []
   const newEntries: [string, Entry][] = []
   for (const target of targets) {
-    const { path, before: old, after: bytes } = target
+    const { file, path } = target
+    const { before: old, after: bytes } = target.versions()
+    const hash = bytes && sha256(bytes)
+    const isSecret = holdsSecret(project, target, [old, bytes && { bytes, hash }])
+    if (isSecret || isTwin(path)) withheld.add(target)
+    newHashes.push([file, hash])
     const keep = (content: Buffer): FileState => ({
       content: withheld.has(target) ? keepInVault(transaction, content) : transaction.put(content),
       mode: old?.mode ?? newFileMode(),
@@ -61,15 +74,16 @@ export async function storeChange(
     }),
   }
   const [input, after] = [putFiles(transaction, oldEntries).link, putFiles(transaction, newEntries).link]
-  return { request, input, after, files }
+  return { request, input, after, files, newHashes }
 }
 
 /** One version can give away the other, so both are withheld if either is a secret. So are bytes that were purged. */
-function isSecret({ store }: Project, { file, path, before, after }: Target): boolean {
-  const versions = [before?.bytes, after ?? undefined]
-  const names = [path, normalise(file)]
-  if (names.some((name) => versions.some((bytes) => isCredentialFile(name, bytes)))) return true
-  return [before?.hash, after && sha256(after)].some((hash) => hash && store.objects.isPurged(hash))
+function holdsSecret({ store }: Project, { file, path }: Target, versions: (Version | null)[]): boolean {
+  return versions.some(
+    (version) =>
+      [path, normalise(file)].some((name) => isCredentialFile(name, version?.bytes)) ||
+      (version?.hash && store.objects.isPurged(version.hash)),
+  )
 }
 
 /** Tells whether a file also goes by a credential file's name, through a link of either kind beside or above it. */
@@ -83,7 +97,7 @@ function credentialTwins(project: Project): (path: string) => boolean {
   }
   return (path) => {
     const stat = bestEffort(() => disk.lstat(disk.realPath(`${project.root}/${path}`)))
-    const folders = Array.from(path.matchAll(/^|\//g), (match) => path.slice(0, match.index + match[0].length))
+    const folders = ['', ...foldersAbove(path).map((folder) => `${folder}/`)]
     return stat !== undefined && folders.some((folder) => isAmong(twinsOf(folder), stat))
   }
 }

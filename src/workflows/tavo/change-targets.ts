@@ -1,6 +1,8 @@
+import type { Intent } from '../../store/file-swap.ts'
+import type { Hash } from '../../store/link.ts'
 import type { Project } from '../../store/project.ts'
 import { applyEdit, type Edit, editOf } from '../../verify/change/edit.ts'
-import { spelling } from '../../verify/change/paths.ts'
+import { foldersAbove, spelling } from '../../verify/change/paths.ts'
 import { type ChangePlan, MAX_FILES, type Operation } from '../../verify/change/plan.ts'
 import { type Problem, problemsOf, Refusal, refuse } from '../../verify/change/refusal.ts'
 import type { App } from './app.ts'
@@ -23,8 +25,9 @@ export interface Target extends Omit<Wish, 'edit'> {
   /** With links resolved. */
   path: string
   edit: Edit
-  before: CurrentFile | null
-  after: Buffer | null
+  oldHash: Hash | null
+  /** Checks the precondition again. The bytes are not held, since a plan may name a hundred large files. */
+  versions(): { before: CurrentFile | null; after: Buffer | null }
 }
 
 export interface TargetOptions {
@@ -36,7 +39,7 @@ export interface TargetOptions {
 
 const foldsCase = process.platform === 'darwin' || process.platform === 'win32'
 
-/** Works out the old and new bytes of every file of a plan, writing nothing. It refuses with every problem it finds. */
+/** Tries every edit of a plan on its file, writing nothing. It refuses with every problem it finds. */
 export async function planTargets(project: Project, plan: ChangePlan, options: TargetOptions = {}): Promise<Target[]> {
   const resolve = targetResolver(project)
   const intent = pendingIntent(project)
@@ -44,9 +47,6 @@ export async function planTargets(project: Project, plan: ChangePlan, options: T
   const wishesOf = wishFinder(project, options)
   const targets: Target[] = []
   const problems: Problem[] = []
-  const note = (error: unknown, facts: Partial<Problem>) => {
-    for (const problem of problemsOf(error, 'change-read-failed')) problems.push({ ...problem, ...facts })
-  }
   let fileCount = 0
   for (const operation of plan.operations) {
     let wishes: Wish[] = []
@@ -58,7 +58,7 @@ export async function planTargets(project: Project, plan: ChangePlan, options: T
       }
       wishes = found
     } catch (error) {
-      note(error, { operation: operation.id, ...('file' in operation && { file: spelling(operation.file) }) })
+      problems.push(...blame(error, operation, 'file' in operation ? { file: spelling(operation.file) } : {}))
     }
     for (const wish of wishes) {
       const file = spelling(wish.file)
@@ -68,14 +68,36 @@ export async function planTargets(project: Project, plan: ChangePlan, options: T
         before = readRecoveredFile(project, intent, path)
         claim(foldsCase ? path.normalize().toLowerCase() : path, operation.id)
         const edit = typeof wish.edit === 'function' ? wish.edit(before?.hash ?? null) : wish.edit
-        targets.push({ ...wish, operation, file, path, edit, before, after: applyEdit(edit, before) })
+        applyEdit(edit, before)
+        const target = { ...wish, operation, file, path, edit }
+        targets.push({ ...target, oldHash: before?.hash ?? null, versions: versionReader(project, intent, target) })
       } catch (error) {
-        note(error, { operation: operation.id, file, actualSha256: before === null ? null : before?.hash })
+        problems.push(...blame(error, operation, { file, actualSha256: before === null ? null : before?.hash }))
       }
     }
   }
   if (problems.length > 0) throw new Refusal(problems)
   return targets
+}
+
+function versionReader(
+  project: Project,
+  intent: Intent | undefined,
+  { operation, file, path, edit }: Omit<Target, 'oldHash' | 'versions'>,
+): Target['versions'] {
+  return () => {
+    let before: CurrentFile | null | undefined
+    try {
+      before = readRecoveredFile(project, intent, path)
+      return { before, after: applyEdit(edit, before) }
+    } catch (error) {
+      throw new Refusal(blame(error, operation, { file, actualSha256: before === null ? null : before?.hash }))
+    }
+  }
+}
+
+function blame(error: unknown, { id }: Operation, facts: Partial<Problem>): Problem[] {
+  return problemsOf(error, 'change-read-failed').map((problem) => ({ ...problem, operation: id, ...facts }))
 }
 
 function wishFinder(project: Project, options: TargetOptions): (operation: Operation) => Promise<Wish[]> {
@@ -96,7 +118,7 @@ function pathClaims(): (path: string, id: string) => void {
   const files = new Map<string, string>()
   const folders = new Map<string, string>()
   return (path, id) => {
-    const parents = Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index))
+    const parents = foldersAbove(path)
     const twin = files.get(path)
     if (twin !== undefined) {
       const message = `The file is already a target of ${JSON.stringify(twin)}.`

@@ -3,7 +3,7 @@ import { withRun } from '../../run/lifecycle.ts'
 import { recoverBeforeWriting } from '../../run/recovery.ts'
 import { type FileChange, isInState } from '../../store/file-state.ts'
 import { changeFiles } from '../../store/file-transaction.ts'
-import { sha256, shortId } from '../../store/link.ts'
+import { shortId } from '../../store/link.ts'
 import type { Run } from '../../store/manifest.ts'
 import type { Project } from '../../store/project.ts'
 import { recordReversible } from '../../store/undo.ts'
@@ -12,7 +12,7 @@ import { type ChangePlan, parsePlan } from '../../verify/change/plan.ts'
 import { makeReceipt, type Receipt, rejectedReceipt } from '../../verify/change/receipt.ts'
 import { asDiagnostic, type Problem, problemsOf, Refusal } from '../../verify/change/refusal.ts'
 import judge from '../judges/change.ts'
-import { storeChange } from './change-evidence.ts'
+import { type ChangeEvidence, storeChange } from './change-evidence.ts'
 import { planTargets, type Target, type TargetOptions } from './change-targets.ts'
 import { readCurrentFile } from './old-files.ts'
 
@@ -52,12 +52,12 @@ export async function applyPlan(
 ): Promise<ChangeResult> {
   if (!options.dryRun) await recoverBeforeWriting(project)
   const targets = await planTargets(project, plan, options)
-  const files = targets.map(({ file, before, generator }) => ({ path: file, existed: before !== null, generator }))
-  const oldHashes = targets.map(({ file, before }): [string, string | null] => [file, before?.hash ?? null])
+  const files = targets.map(({ file, oldHash, generator }) => ({ path: file, existed: oldHash !== null, generator }))
+  const oldHashes = targets.map(({ file, oldHash }): [string, string | null] => [file, oldHash])
   if (options.dryRun)
     return { receipt: makeReceipt('planned', plan.operations, oldHashes), diagnostics: [], run: null, files }
 
-  const progress: Progress = {}
+  const progress: Progress = { newHashes: [] }
   try {
     await commit(project, plan, targets, progress, options)
   } catch (error) {
@@ -77,9 +77,8 @@ export async function applyPlan(
       return failure(receipt, 'The change failed, and was rolled back.', problems)
     }
   }
-  const newHashes = targets.map(({ file, after }): [string, string | null] => [file, after && sha256(after)])
   return {
-    receipt: makeReceipt('committed', plan.operations, newHashes),
+    receipt: makeReceipt('committed', plan.operations, progress.newHashes),
     diagnostics: [],
     run: progress.run ?? null,
     files,
@@ -87,7 +86,7 @@ export async function applyPlan(
 }
 
 /** How far a commit got. */
-interface Progress {
+interface Progress extends Pick<ChangeEvidence, 'newHashes'> {
   /** Set once the files may have been touched. */
   files?: FileChange[]
   /** Set once the end of the transaction may have been recorded. */
@@ -102,7 +101,8 @@ function commit(project: Project, plan: ChangePlan, targets: Target[], progress:
       key: 'files',
       ...(await storeChange(project, transaction, plan, targets)),
     }),
-    async (run, { after, files }) => {
+    async (run, { after, files, newHashes }) => {
+      progress.newHashes = newHashes
       run.after = after
       const { ending, status } = await run.judge(judge)
       await changeFiles(project, run.transaction, {

@@ -279,6 +279,20 @@ test('of plans racing for one file, exactly one commits', async () => {
     assert.equal(receipt.fileHashes.a ?? diagnostics[1].actualSha256, winner)
 })
 
+test('a file that is edited between the check of a plan and its record is left alone', async () => {
+  const root = tempFolder({ a: 'old' })
+  let reads = 0
+  const openFile = (path, ...rest) => {
+    if (path === join(root, 'a') && ++reads === 2) fs.writeFileSync(path, 'theirs')
+    return realHost.disk.open(path, ...rest)
+  }
+  const project = await open(root, { host: { ...realHost, disk: { ...realHost.disk, open: openFile } } })
+  const { receipt, diagnostics } = await change(project, plan(replace('a', 'old', [1, 1, 1, 4], 'new')))
+  const { code, operation, file, actualSha256 } = diagnostics[1]
+  assert.deepEqual([code, operation, file, actualSha256], ['change-stale-hash', 'op1', 'a', hash('theirs')])
+  assert.deepEqual([receipt.transaction, readText(root, 'a')], ['rejected', 'theirs'])
+})
+
 test('keeps credential files and their hashes out of the packs, and can still undo', async () => {
   const key = `-----BEGIN ${'PRIVATE'} KEY-----\nold-key-material\n`
   const versions = {
