@@ -48,3 +48,7 @@ export function facts(values: Record<string, Maybe<Inline>>): Maybe<Block> {
 export function count(number: number): string {
   return number.toLocaleString('en-US')
 }
+
+export function describeExit(exitCode: number | null): string {
+  return exitCode === null ? 'It did not finish' : `It exited ${exitCode}`
+}

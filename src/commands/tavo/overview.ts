@@ -2,8 +2,8 @@ import manifest from '../../../package.json' with { type: 'json' }
 import { TeaError } from '../../errors.ts'
 import { closestOf } from '../../suggest.ts'
 import type { CommandEntry, Invocation } from '../command.ts'
-import { errorOutcome, printEnvelope, printError } from '../outcome.ts'
 import { bold, flowing } from '../text.ts'
+import { printFailure } from './delegate.ts'
 import { FRAMEWORK_VERBS, OWN_VERBS, VERBS } from './verbs.ts'
 
 /** Handles a command line that names no verb: help, the version, or a mistake. */
@@ -22,9 +22,7 @@ export async function runWithoutVerb(invocation: Invocation, [first, second]: st
     const error = new TeaError('USAGE', first ? `Unknown command ${JSON.stringify(first)}.` : 'No command was given.', {
       hint,
     })
-    if (argv.includes('--json')) printEnvelope(terminal, 'tavo', errorOutcome(error), performance.now())
-    else printError(invocation, 'tavo', error)
-    return 1
+    return printFailure({ ...invocation, name: 'tavo' }, error)
   }
   return argv.length === 0 ? 1 : 0
 }

@@ -2,9 +2,9 @@ import * as v from 'valibot'
 import { parseJson } from '../../parse.ts'
 import { Refusal } from './refusal.ts'
 
-export const MAX_OPERATIONS = 100
+const MAX_OPERATIONS = 100
 export const MAX_FILES = 100
-export const MAX_PAYLOAD_BYTES = 1 << 20
+const MAX_PAYLOAD_BYTES = 1 << 20
 /** Room for the most payloads of the largest size, with their JSON escapes. */
 export const MAX_PLAN_BYTES = 128 << 20
 

@@ -9,7 +9,7 @@ import { OperationSchema } from './plan.ts'
 const WithheldOperationSchema = v.strictObject({ id: v.string(), kind: v.string(), withheld: v.literal(true) })
 
 /** The `request.json` of a change. */
-export const ChangeRequestSchema = v.object({
+const ChangeRequestSchema = v.object({
   plan: v.object({
     schemaVersion: v.literal(1),
     operations: v.array(v.union([OperationSchema, WithheldOperationSchema])),

@@ -14,7 +14,7 @@ export const RouteSizesSchema = v.array(
 )
 
 /** The `verdict.json` of a build. `routes` is null if the build wrote no report. */
-export const BuildVerdictSchema = v.object({ ...BuildEndingSchema.entries, routes: v.nullable(RouteSizesSchema) })
+const BuildVerdictSchema = v.object({ ...BuildEndingSchema.entries, routes: v.nullable(RouteSizesSchema) })
 export type BuildVerdict = v.InferOutput<typeof BuildVerdictSchema>
 
 export function readBuildVerdict(objects: ObjectReader, { verdict }: Run): BuildVerdict {

@@ -1,3 +1,4 @@
+import { indexBy } from '../../maps.ts'
 import { type Code, type Details, type Finding, finding } from './diagnostic.ts'
 import type { PageFacts } from './page-facts.ts'
 import { isInvalidSegment, isRouteStem, patternOf, type Route, segmentsOf, stemOf } from './routes.ts'
@@ -52,13 +53,9 @@ export function pageFindings(pagesDir: string, file: string, facts: PageFacts): 
 
 /** Files that match the same addresses, so that only one of them can ever be served. */
 export function duplicateRoutes(routes: Route[]): Finding[] {
-  const groups = new Map<string, Route[]>()
-  for (const route of routes) {
-    const shape = route.params.length > 0 ? route.path.replace(/(\/[:*]\??)[^/]+/g, '$1') : route.path
-    const group = groups.get(shape)
-    if (group) group.push(route)
-    else groups.set(shape, [route])
-  }
+  const groups = indexBy(routes, ({ params, path }) => [
+    params.length > 0 ? path.replace(/(\/[:*]\??)[^/]+/g, '$1') : path,
+  ])
   return [...groups.values()].flatMap((group) => {
     if (group.length < 2) return []
     return group.map(({ file, path }, index) => {

@@ -1,3 +1,4 @@
+import { push } from '../../maps.ts'
 import { sortByText } from './order.ts'
 
 export const SOURCE_EXTENSION = /\.[cm]?[jt]sx?$/
@@ -25,9 +26,7 @@ export function routesOf(pagesDir: string, files: string[]): Route[] {
     const segments = segmentsOf(pagesDir, file)
     const stem = segments.at(-1) ?? ''
     if (isRouteStem(stem)) pages.push([file, segments])
-    if (stem !== '_layout') continue
-    const folder = segments.slice(0, -1).join('/')
-    layouts.set(folder, [...(layouts.get(folder) ?? []), file])
+    if (stem === '_layout') push(layouts, segments.slice(0, -1).join('/'), file)
   }
   const ranked = pages.map(([file, segments]) => {
     const around = segments.flatMap((_, depth) => layouts.get(segments.slice(0, depth).join('/')) ?? [])

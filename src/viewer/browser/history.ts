@@ -32,7 +32,7 @@ export function historyView({ scopes }: History): Child {
     return box
   }
 
-  const holder = el('div.scopes')
+  const holder = el('div')
   let query = ''
   let shown = scopes
   const list = growingList(holder, (scope: Scope) => {

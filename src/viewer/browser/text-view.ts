@@ -37,7 +37,7 @@ export function codeLines(
 /** Text of any size, a page at a time, with a search over all of it. */
 export function textView(text: string, options: { line?: number | null; isPatch?: boolean; tools?: Child } = {}) {
   const pages = paginate(text)
-  const [sheet, place] = [el('div.sheet'), el('span.quiet')]
+  const [sheet, place] = [el('div'), el('span.quiet')]
   const found = set(el('span.quiet'), { role: 'status' })
   let page = 0
   let matches: number[] = []
@@ -88,7 +88,7 @@ export function textView(text: string, options: { line?: number | null; isPatch?
     )
   show(pages.findLastIndex(({ line }) => line <= (options.line ?? 0)))
   const hasTools = pager || options.tools
-  return el('div.text', hasTools && el('div.tools', search, found, el('span.gap'), pager, options.tools), sheet)
+  return el('div', hasTools && el('div.tools', search, found, el('span.gap'), pager, options.tools), sheet)
 }
 
 /** A page ends with a line, unless one line is longer than a page. */

@@ -6,7 +6,7 @@ import { readResults, readTestRunVerdict, TestRunRequestSchema } from '../../ver
 import type { TestResult } from '../../verify/junit/result.ts'
 import { readBuildCommand, readBuildVerdict } from '../../verify/tavo/build-record.ts'
 import { quote } from '../../verify/test-commands/call.ts'
-import { badge, count, notes, section, table } from '../blocks.ts'
+import { badge, count, describeExit, notes, section, table } from '../blocks.ts'
 import type { Inline } from '../model.ts'
 import { streamsOf } from '../record.ts'
 import type { KindView } from './kind.ts'
@@ -26,7 +26,7 @@ export const testRunView: KindView = {
       (name) => `${count(verdict[name])} ${name}`,
     )
     const reasons = [
-      `${verdict.exitCode === null ? 'It did not finish' : `It exited ${verdict.exitCode}`}: ${counts.join(', ')}.`,
+      `${describeExit(verdict.exitCode)}: ${counts.join(', ')}.`,
       ...(verdict.reason ? [verdict.reason] : []),
       ...verdict.problems,
       ...verdict.changedInputs.map((path) => `It changed ${path}, so its passes say nothing of the frozen project.`),
@@ -64,7 +64,7 @@ export const buildView: KindView = {
 
   headline(reader, run) {
     const { exitCode, signal } = readBuildVerdict(reader.objects, run)
-    return { reasons: [signal ? `Ended by ${signal}.` : `It exited ${exitCode}.`] }
+    return { reasons: [signal ? `Ended by ${signal}.` : `${describeExit(exitCode)}.`] }
   },
 
   sections: (reader, run) => [

@@ -2,7 +2,7 @@ import { shortId } from '../../store/link.ts'
 import type { Run } from '../../store/manifest.ts'
 import { readSetupRequest } from '../../verify/framework/request.ts'
 import { readSetupVerdict, type Verification } from '../../verify/framework/verdict.ts'
-import { badge, count, facts, section, table } from '../blocks.ts'
+import { badge, count, describeExit, facts, section, table } from '../blocks.ts'
 import type { Block, Inline } from '../model.ts'
 import type { Reader } from '../reader.ts'
 import type { KindView } from './kind.ts'
@@ -83,7 +83,7 @@ export const frameworkView: KindView = {
 
 function describe({ exitCode, error, passedTests, failedTests, skippedTests }: Verification): string {
   const counts = `${count(passedTests)} passed, ${count(failedTests)} failed, ${count(skippedTests)} skipped`
-  return `${exitCode === null ? 'It did not finish' : `It exited ${exitCode}`}: ${counts}. ${error ?? ''}`
+  return `${describeExit(exitCode)}: ${counts}. ${error ?? ''}`
 }
 
 function outputOf(reader: Reader, run: Run, { command, stdout, stderr }: Verification): Block[] {

@@ -26,6 +26,8 @@ const SettingsSchema = v.object({
   imports: optional(v.record(v.string(), v.unknown())),
 })
 
+const NO_PACKAGE_NAME = /^([@~]\/|[#$])/
+
 /** A Vite plugin or a computed value can define aliases too, so the customary ones are assumed. */
 const CUSTOMARY: Alias[] = [
   ['@/*', ['src/*']],
@@ -76,11 +78,15 @@ export async function aliasResolver(app: App): Promise<AliasResolver> {
   })
   const declared = [...fromTsconfig('tsconfig.json'), ...fromTsconfig('jsconfig.json'), ...subpaths]
   // What Vite does decides what is bundled, so its aliases come first.
-  const all = [...(await fromViteConfig(app)), ...declared]
+  const bundled = await fromViteConfig(app)
+  const all = [...bundled, ...declared]
+  // Vite never falls back on a package. Its aliases are read by guesswork, so only one that leads somewhere is sure.
+  const sure = bundled.filter(([, [path = '']]) => app.stat(path.replace(/\/\*$/, '')))
+  const named = declared.filter(([pattern]) => pattern !== '*')
   return (specifier) => {
     const bases = all.flatMap((alias) => expand(alias, specifier))
-    const isCertain =
-      /^([@~]\/|#)/.test(specifier) && declared.some((alias) => alias[0] !== '*' && expand(alias, specifier).length)
+    const applies = (alias: Alias) => expand(alias, specifier).length > 0
+    const isCertain = sure.some(applies) || (NO_PACKAGE_NAME.test(specifier) && named.some(applies))
     return {
       bases: isCertain ? bases : [...bases, ...CUSTOMARY.flatMap((alias) => expand(alias, specifier))],
       isCertain,

@@ -7,6 +7,7 @@ import { type Supervised, type Supervision, supervise } from '../../run/supervis
 import { freezeProject } from '../../store/freeze.ts'
 import type { Run } from '../../store/manifest.ts'
 import type { Project } from '../../store/project.ts'
+import { foldersAbove } from '../../verify/change/paths.ts'
 import { BUILD_REPORT_FILE, type BuildEnding, unreadableBudget } from '../../verify/tavo/build-record.ts'
 import { CONFIG_FILE, VITE_CONFIG_FILES } from '../../verify/tavo/config.ts'
 import judge from '../judges/build.ts'
@@ -65,7 +66,7 @@ export function isBuildStale(place: Place): boolean {
   const settings = ['index.html', 'package.json', 'server.mjs', CONFIG_FILE, ...VITE_CONFIG_FILES]
   const files = [...app.filesIn('src'), ...app.filesIn('public')]
   // A file that is deleted or renamed shows only in the time of its folder.
-  const folders = files.flatMap((file) => Array.from(file.matchAll(/\//g), ({ index }) => file.slice(0, index)))
+  const folders = files.flatMap(foldersAbove)
   return (
     builtMs === undefined ||
     [...settings, ...files, ...folders].some((path) => (app.stat(path)?.mtimeMs ?? 0) > builtMs)

@@ -18,6 +18,8 @@ async function assertFollowed(files, specifier) {
   assert.deepEqual([codesOf(whole), pathsOf(whole)], [[], ['/a']], JSON.stringify(files))
   writeFiles(root, { 'src/ui/x.ts': null })
   assert.ok(codesOf(await check(root, 'src/ui/x.ts')).includes('import-not-found'))
+  writeFiles(root, { 'src/ui/other.ts': '' })
+  assert.deepEqual(codesOf(await check(root)), ['import-not-found'], 'the whole app')
 }
 
 test('follows the aliases of the Vite config, however they are spelled', async () => {
@@ -34,6 +36,15 @@ test('follows the aliases of the Vite config, however they are spelled', async (
   for (const alias of aliases) {
     await assertFollowed({ 'vite.config.ts': `${constants}\nexport default { resolve: { alias: ${alias} } }` }, '$ui/x')
   }
+})
+
+test('a name that no package can have must lead to a file, and an alias for a package need not', async () => {
+  await assertFollowed({ 'tsconfig.json': '{"compilerOptions": {"paths": {"$ui/*": ["src/ui/*"]}}}' }, '$ui/x')
+  const root = tempApp({
+    ...pageWith(`import 'charts/line'`),
+    'vite.config.ts': `export default { resolve: { alias: { charts: 'other-charts' } } }`,
+  })
+  assert.deepEqual(codesOf(await check(root)), [])
 })
 
 test('resolves the paths of a tsconfig against the baseUrl that it inherits', async () => {
