@@ -117,11 +117,15 @@ export function findSecretShapes(text: string): SecretMatch[] {
 }
 
 export function maskSecretShapes(text: string): string {
+  return maskMatches(text, findSecretShapes(text))
+}
+
+export function maskMatches(text: string, matches: SecretMatch[]): string {
   let masked = ''
   let done = 0
-  for (const { start, end } of findSecretShapes(text)) {
+  for (const { start, end } of matches) {
     if (start >= done) masked += text.slice(done, start) + MASK
-    done = end
+    done = Math.max(done, end)
   }
   return masked + text.slice(done)
 }
