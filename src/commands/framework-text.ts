@@ -1,4 +1,4 @@
-import { describeVerification } from '../verify/framework/report.ts'
+import { describeProofs, describeVerification } from '../verify/framework/report.ts'
 import type { SetupVerdict } from '../verify/framework/verdict.ts'
 import { bold, dim, green, indent, oneLine, red, verdictWord } from './text.ts'
 
@@ -18,10 +18,7 @@ export function setupText(verdict: SetupVerdict): string {
       issues.map(({ message }) => message),
     ),
     ...block('Tests', verification.map(describeVerification)),
-    ...block(
-      'CI',
-      pipeline?.proofs.map(({ file, line, job, command }) => `${file}:${line}: job ${job} runs ${command}`) ?? [],
-    ),
+    ...block('CI', describeProofs(pipeline)),
     ...block('Reports', validation?.reports.map(({ status, path }) => `${status} ${path}`) ?? []),
     ...block(
       "The agent's own claims, not checked",

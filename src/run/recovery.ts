@@ -1,10 +1,12 @@
+import { isSystemError, TeaError } from '../errors.ts'
 import { bestEffort, removeAll } from '../store/disk-files.ts'
 import { type FileRecovery, recoverFiles, refuseConflicts } from '../store/file-transaction.ts'
-import { shortId } from '../store/link.ts'
+import { type Link, shortId } from '../store/link.ts'
 import { type Run, StartRecordSchema } from '../store/manifest.ts'
 import type { Project } from '../store/project.ts'
 import type { Store } from '../store/store.ts'
-import { transact } from '../store/transaction.ts'
+import { type Transaction, transact } from '../store/transaction.ts'
+import { recordReversible } from '../store/undo.ts'
 import { tieLooseEnds } from './killed-run.ts'
 import { recordRun, unjudged } from './record.ts'
 import { putAttempts, type Started, StartedSchema, spoolFolder, startedRef } from './spool.ts'
@@ -52,16 +54,30 @@ async function sealInterrupted(project: Project, started: Started): Promise<Run 
       code: 'INTERRUPTED',
       reason: 'The process ended before the run did.',
     })
+    const left = start.kind === 'framework' ? await changesLeft(project, transaction, started, start.input) : undefined
     return transaction.commit('recover', (state, draft) => {
       if (!state.refs.get(ref)) return undefined
       state.refs.delete(ref)
       const gathered = { context, attempts, after: null, uses: [] }
       const sealed = recordRun(transaction, state, scopes, { start, startLink, gathered, ending })
       draft.subject = shortId(sealed.id)
+      if (left?.changes.files.length) {
+        const subject = `interrupted ${shortId(sealed.id)}`
+        recordReversible(left.project, transaction, state, { verb: 'set-up', subject, ...left.changes })
+      }
       return sealed
     })
   })
   if (run) tieLooseEnds(project, run)
   bestEffort(() => removeAll(store.host.disk, spoolFolder(store, startLink.hash)))
   return run
+}
+
+/** A project that is gone or unreadable must not keep its run from being sealed. */
+async function changesLeft(project: Project, transaction: Transaction, started: Started, input: Link) {
+  const { changesOfKilled } = await import('./project-watch/killed-setup.ts')
+  return changesOfKilled(project, transaction, started, input).catch((error: unknown) => {
+    if (error instanceof TeaError || isSystemError(error)) return undefined
+    throw error
+  })
 }

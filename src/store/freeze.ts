@@ -4,6 +4,7 @@ import { declaredOutputs } from './declared-outputs.ts'
 import { type Disk, type FileStat, isFile, isFolder, isSymlink } from './disk.ts'
 import { readAt, readChunks, unless } from './disk-files.ts'
 import { readRevision } from './git.ts'
+import { LeftSecrets } from './left-secrets.ts'
 import type { Link } from './link.ts'
 import { type Listing, listProject } from './listing.ts'
 import { childPath } from './names.ts'
@@ -26,6 +27,10 @@ export interface FreezeOptions {
   omit?: string[]
   /** Reads every file. Use it after an agent ran, because an agent could have written the stat cache. */
   distrustCache?: boolean
+  /** The names to freeze, if the caller has just listed them. `declared` and `omit` then do not apply. */
+  listing?: Listing
+  /** The entry of a file that the caller vouches for from its own memory. It takes the place of the stat cache. */
+  known?: (path: string) => Entry | undefined
   /** Called for each file, link and nested repository, for checks that compare with state held in memory. */
   onFile?: (path: string, entry: Entry, stat: FileStat) => void
   onProgress?: ((fileCount: number) => void) | undefined
@@ -45,27 +50,29 @@ export async function freezeProject(
   writer: ObjectWriter,
   options: FreezeOptions = {},
 ): Promise<Frozen> {
-  const store = relativeInside(project.root, project.store.path)
-  const omit = [
-    DEFAULT_EVIDENCE_FOLDER,
-    ...declaredOutputs(project),
-    ...(options.omit ?? []),
-    ...(store ? [store] : []),
-  ]
-  const listing = listProject(project, options.declared ?? [], omit)
+  const listing = Promise.resolve(
+    options.listing ??
+      listProject(project, options.declared ?? [], [...alwaysOmitted(project), ...(options.omit ?? [])]),
+  )
   // Git lists on another core meanwhile. Its failure is thrown by the await below.
   listing.catch(() => {})
   const cache = new StatCache(project)
-  if (!options.distrustCache) cache.sweep()
+  if (!options.distrustCache && !options.known) cache.sweep()
   const freezer = new Freezer(project, writer, cache, options)
   const entry = (await freezer.freezeFolder('', await listing))?.entry ?? putTree(writer, new Map())
-  if (writer instanceof Transaction) writer.afterCommit(() => cache.save())
+  if (writer instanceof Transaction && !options.known) writer.afterCommit(() => cache.save())
   return {
     tree: entry.link,
     sizeBytes: entry.sizeBytes,
     fileCount: freezer.fileCount,
     withheld: freezer.withheld.sort(),
   }
+}
+
+/** What no freeze holds: the store, the evidence folder and declared outputs. */
+export function alwaysOmitted(project: Project): string[] {
+  const store = relativeInside(project.root, project.store.path)
+  return [DEFAULT_EVIDENCE_FOLDER, ...declaredOutputs(project), ...(store ? [store] : [])]
 }
 
 interface FrozenFolder {
@@ -82,6 +89,7 @@ class Freezer {
   readonly #cache: StatCache
   readonly #options: FreezeOptions
   readonly #twins: FileStat[]
+  readonly #left: LeftSecrets
   readonly #buffer = Buffer.allocUnsafeSlow(LARGE_OBJECT_BYTES + 1)
 
   constructor(project: Project, writer: ObjectWriter, cache: StatCache, options: FreezeOptions) {
@@ -91,6 +99,7 @@ class Freezer {
     this.#cache = cache
     this.#options = options
     this.#twins = twinsIn(project, '')
+    this.#left = new LeftSecrets(project)
   }
 
   /** Undefined for an empty folder, which Git does not show either. */
@@ -101,6 +110,12 @@ class Freezer {
     for (const [name, below] of listing) {
       if (isOwnName(name)) continue
       const path = childPath(folder, name)
+      const known = below ? undefined : this.#options.known?.(path)
+      if (known) {
+        tree.set(name, known)
+        this.#count(path, known.kind === 'withheld')
+        continue
+      }
       const row = below ? undefined : this.#cache.unchangedFile(path)
       if (row !== undefined && !(this.#twins.length > 0 && isAmong(this.#twins, this.#cache.statOf(row)))) {
         cached.push([name, row])
@@ -126,7 +141,8 @@ class Freezer {
       this.#count(path, entry.kind === 'withheld')
       this.#options.onFile?.(path, entry, stat)
       // Whether it is a twin depends on another name, which the cache does not watch.
-      if (!isTwin) this.#cache.noteFile(path, entry, stat)
+      // A masked copy has another size than its file.
+      if (!isTwin && !this.#left.has(path)) this.#cache.noteFile(path, entry, stat)
       if (this.#writer.needsDrain) await this.#writer.drain()
     }
     const entryCount = tree.size + cached.length
@@ -160,6 +176,7 @@ class Freezer {
     }
     if (bytes.length > LARGE_OBJECT_BYTES) return undefined
     if (isCredentialFile(path, bytes)) return WITHHELD
+    bytes = this.#left.mask(path, bytes)
     return { kind: kindOf(stat), sizeBytes: bytes.length, link: this.#writer.put(bytes) }
   }
 
@@ -178,7 +195,7 @@ class Freezer {
       return { kind: 'repository', sizeBytes: revision.length, link: this.#writer.put(revision) }
     }
     if (!isFile(stat)) return undefined
-    if (isCredentialFile(path)) return WITHHELD
+    if (isCredentialFile(path) || this.#left.has(path)) return WITHHELD
     return { kind: kindOf(stat), ...(await this.#writer.putChunks(() => readChunks(this.#disk, absolute))) }
   }
 

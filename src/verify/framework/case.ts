@@ -22,6 +22,12 @@ export function journalIssue({ request, journal }: Case, field: string, code: st
   return { code, message: `${request.journal}:${journal.lines[field] ?? 1}: ${message}` }
 }
 
+/** Those of `paths` that existed when the agent had ended. */
+export function presentAmong({ facts }: Case, paths: string[]): Set<string> {
+  const present = new Set(facts.present.map(({ path }) => path))
+  return new Set(paths.filter((path) => present.has(path)))
+}
+
 export function isSameSet(a: string[], b: string[]): boolean {
   return new Set(a).size === new Set(b).size && new Set([...a, ...b]).size === new Set(a).size
 }

@@ -8,17 +8,21 @@ import { recordFolders } from './request.ts'
 
 const CODE =
   /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|rb|java|cs|kt|php|swift|c|cc|cpp|h|hpp|dart|fs|vb|scala|ex|clj[sc]?|lua|pl)$/i
-const CONFIG_CODE = /(^|[.-])(config|conf|setup|workspace)\.([cm]?[jt]s)$|^\..*rc\.[cm]?js$|^(setup|noxfile)\.py$/i
+/** `vite.config.ts` and the like. A bare `config.ts` is the application's. */
+const TOOL_SETTINGS = /.[.-](config|conf|setup|workspace)\.[cm]?[jt]s$|^\..*rc\.[cm]?js$|^(setup|noxfile)\.py$/i
+const TEST_TOOL = /^(jest|vitest|playwright|cypress|karma|wdio|mocha)[.-]/
+const APPLICATION_FOLDER = /(^|\/)(src|lib|app|server|config)\//
 /** Manifests, lock files, settings of tools and documentation, which any set-up may have to extend. */
 const SETUP_FILE =
   /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|[jt]sconfig.*\.json|composer\.json|pyproject\.toml|(setup|tox|pytest)\.(cfg|ini)|requirements.*\.txt|Pipfile|go\.(mod|sum|work)|Cargo\.toml|Gemfile|pom\.xml|.*\.gradle(\.kts)?|.*\.(csproj|sln|lockb?)|Makefile|(README|CONTRIBUTING|CHANGELOG).*|\.\w*ignore|\.gitattributes|\.nvmrc|\.[\w-]*-versions?|\.env\.example|Jenkinsfile|azure-pipelines\.ya?ml|\.gitlab-ci\.yml)$/i
 /** Running tests writes these, whether the project ignores them or not. */
 const CACHE = /(^|\/)(__pycache__|\.pytest_cache|node_modules\/\.(cache|vite|vite-temp))\//
 
+export type Compared = Omit<Case, 'context'>
 export type Change = Pick<FileDifference, 'path' | 'change'> & Partial<FileDifference>
 
 /** What differs between the two trees, apart from caches and the records that this set-up keeps of itself. */
-export function projectChanges(seen: Omit<Case, 'journal'>): Change[] {
+export function projectChanges(seen: Omit<Compared, 'journal'>): Change[] {
   const { objects, input, after, request, facts } = seen
   const folders = recordFolders(request.testArtifacts)
   const reports = request.operation === 'validate' ? seen.phases.flatMap((phase) => facts.journal?.reports[phase]) : []
@@ -39,16 +43,17 @@ export function projectChanges(seen: Omit<Case, 'journal'>): Change[] {
 }
 
 /** The changes that the operation had no right to make, each with the reason. */
-export function strayChanges(seen: Case, changes: Change[]): { path: string; message: string }[] {
+export function strayChanges(seen: Compared, changes: Change[]): { path: string; message: string }[] {
   const { request, facts } = seen
   const rule = {
     validate: 'Validate may change no project file',
     edit: 'Edit may change only its inputs',
     create: "Create keeps the project's own files",
   }[request.operation]
+  const named = pathsIn(request.instructions)
   const isAllowed = (change: Change) =>
     request.operation === 'create'
-      ? isPartOfSetUp(seen, change)
+      ? named.some((path) => isWithin(change.path, path)) || isPartOfSetUp(seen, change)
       : request.operation === 'edit' && request.inputs.some((input) => isWithin(change.path, input))
   return [
     ...changes
@@ -58,17 +63,27 @@ export function strayChanges(seen: Case, changes: Change[]): { path: string; mes
   ]
 }
 
-function isPartOfSetUp({ objects, request, journal }: Case, { path, change, before, after }: Change): boolean {
-  const words = request.instructions.split(/[\s`'"(),;:]+/).map((word) => word.replace(/^\.\/|[./]+$/g, ''))
-  if (change === 'added' || words.some((word) => word !== '' && isWithin(path, word) && /[./]/.test(word))) return true
-  if (change === 'removed') return false
+/** Whether a file is the project's own code, as opposed to its tests and the settings of its tools. */
+export function isApplicationCode(path: string): boolean {
   const name = nameOf(path)
-  if (SETUP_FILE.test(name) || CONFIG_CODE.test(name) || isHelperPath(path) || path === '.claude/settings.json')
-    return true
+  const isSettings = TOOL_SETTINGS.test(name) && (TEST_TOOL.test(name) || !APPLICATION_FOLDER.test(path))
+  return CODE.test(name) && !isSettings && !isHelperPath(path)
+}
+
+function pathsIn(text: string): string[] {
+  const words = text.split(/[\s`'"(),;:]+/).map((word) => word.replace(/^\.\/|[./]+$/g, ''))
+  return words.filter((word) => /[./]/.test(word))
+}
+
+function isPartOfSetUp({ objects, journal }: Compared, { path, change, before, after }: Change): boolean {
+  if (change !== 'modified') return change === 'added'
+  const name = nameOf(path)
+  if (SETUP_FILE.test(name) || isHelperPath(path) || path === '.claude/settings.json') return true
   if (!CODE.test(name)) {
     const inTests = testFolders(journal).some((folder) => folder !== '' && isWithin(path, folder))
     return inTests || namedPaths(journal).includes(path)
   }
+  if (!isApplicationCode(path)) return true
   // Rust keeps its unit tests at the end of the file that they test.
   if (!name.endsWith('.rs') || !isFileEntry(before) || !isFileEntry(after)) return false
   const [old, now] = [objects.read(before.link).toString().trimEnd(), objects.read(after.link).toString()]

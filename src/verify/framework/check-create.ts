@@ -1,17 +1,17 @@
 import { posix } from 'node:path'
 import { findEntry, isFileEntry, walkTree } from '../../store/tree.ts'
 import { checkPipeline, formatFinding } from '../pipelines/check.ts'
-import { treeFiles } from '../test-commands/files.ts'
+import { type ProjectFiles, treeFiles } from '../test-commands/files.ts'
 import { resolveCommand } from '../test-commands/resolve.ts'
 import { extensionOf, isForeignPath } from '../tests/test-paths.ts'
-import { type Case, isContractLate, journalIssue, listed } from './case.ts'
-import { ciCommands, configPaths, testCommands, testFolders } from './journal.ts'
+import { type Case, isContractLate, journalIssue, listed, presentAmong } from './case.ts'
+import { ciCommands, configPaths, type Journal, testCommands, testFolders } from './journal.ts'
 import type { Issue, SetupVerdict } from './verdict.ts'
 
 const TEST_SOURCE =
   /\.([cm]?[jt]sx?|py|go|rs|rb|java|cs|kt|php|sh|feature|swift|cpp|c|ya?ml|dart|fsx?|vb|groovy|scala|exs?|clj[sc]?|lua|pl|robot)$/i
 
-const TEST_FILE = /[._](test|spec)\.\w+$|(^|\/)test_\w+\.py$/
+export const TEST_FILE = /[._](test|spec)\.\w+$|(^|\/)test_\w+\.py$/
 
 /** All that Create must show before its commands are rerun. */
 export function checkCreate(seen: Case): { issues: Issue[]; pipeline: SetupVerdict['pipeline'] } {
@@ -41,19 +41,14 @@ function* checkTestSource({ objects, after, journal }: Case): Generator<Issue> {
   yield { code: 'NO_TEST_SOURCE', message }
 }
 
-/** A contract that first appears when the work is done may not pick files out of the test folders that it names. */
+/** Commands may pick files out of the test folders only if they did so before the work, through the same scripts. */
 function* checkNotNarrowed(seen: Case): Generator<Issue> {
-  const { objects, after, journal } = seen
-  if (!isContractLate(seen)) return
+  const { objects, input, after, journal } = seen
   const files = treeFiles(objects, after)
-  const picks = (testCommands(journal) ?? [])
-    .flatMap((command) => resolveCommand(command, { files }).invocations)
-    .filter(({ kind }) => kind === 'runner' || kind === 'opaque')
-    .map(({ argv, folder }) =>
-      argv.map((word) => posix.join(folder ?? '', word)).filter((path) => TEST_FILE.test(path)),
-    )
-  const picked = picks.flat()
-  if (picks.some((paths) => paths.length === 0) || !picked.every((path) => files.read(path))) return
+  const picked = pickedFiles(journal, files)
+  if (!picked?.every((path) => files.read(path))) return
+  const isLate = isContractLate(seen)
+  if (!isLate && pickedFiles(journal, treeFiles(objects, input))?.every((path) => picked.includes(path))) return
   const leftOut = testFolders(journal).flatMap((folder) => {
     const entry = findEntry(objects, after, folder)
     const paths = entry?.kind === 'directory' ? Array.from(walkTree(objects, entry.link, folder), ([path]) => path) : []
@@ -63,12 +58,24 @@ function* checkNotNarrowed(seen: Case): Generator<Issue> {
     )
   })
   if (leftOut.length === 0) return
-  const message = `The contract first appeared when the work was done, and its commands leave out ${listed(leftOut)}.`
+  const cause = isLate ? 'first appeared when the work was done' : 'runs scripts that were written after it'
+  const message = `The contract ${cause}, and its commands leave out ${listed(leftOut)}.`
   yield journalIssue(seen, 'contract', 'CONTRACT_NARROW', message)
 }
 
+/** The test files that the commands name. Undefined if any of them names none, and so may run all. */
+function pickedFiles(journal: Journal, files: ProjectFiles): string[] | undefined {
+  const picks = (testCommands(journal) ?? [])
+    .flatMap((command) => resolveCommand(command, { files }).invocations)
+    .filter(({ kind }) => kind === 'runner' || kind === 'opaque')
+    .map(({ argv, folder }) =>
+      argv.map((word) => posix.join(folder ?? '', word)).filter((path) => TEST_FILE.test(path)),
+    )
+  return picks.length > 0 && picks.every((paths) => paths.length > 0) ? picks.flat() : undefined
+}
+
 function checkCi(seen: Case, issues: Issue[]): SetupVerdict['pipeline'] {
-  const { objects, input, after, journal, request, facts } = seen
+  const { objects, input, after, journal, request } = seen
   const refuse = (code: string, message: string) => {
     issues.push(journalIssue(seen, 'contract', code, message))
     return null
@@ -76,7 +83,7 @@ function checkCi(seen: Case, issues: Issue[]): SetupVerdict['pipeline'] {
   const { pipeline: path } = journal
   const [commands, localCommands] = [ciCommands(journal), testCommands(journal)]
   if (path === null) return refuse('NO_PIPELINE', 'The contract names no pipeline_target.')
-  if (!localCommands || !facts.present.some((each) => each.path === path)) return null
+  if (!localCommands || !presentAmong(seen, [path]).has(path)) return null
   if (!commands) return refuse('NO_TEST_COMMANDS', "The contract's ci_test_commands must be a list of commands.")
   if (!findEntry(objects, after, path))
     return refuse('PIPELINE_IGNORED', `Git ignores ${path}, so CI would never get it.`)

@@ -1,10 +1,12 @@
 import { isWithin } from '../../store/names.ts'
+import { findEntry } from '../../store/tree.ts'
+import { diffTrees } from '../../store/tree-diff.ts'
 import { checkPipeline, formatFinding } from '../pipelines/check.ts'
 import { isPipelinePath } from '../pipelines/platform.ts'
-import { treeFiles } from '../test-commands/files.ts'
+import { type ProjectFiles, treeFiles } from '../test-commands/files.ts'
 import { type Case, journalIssue } from './case.ts'
 import type { Change } from './check-changes.ts'
-import type { Digest } from './facts.ts'
+import { BEGAN_FOLDER, type Digest } from './facts.ts'
 import { syntaxProblem } from './syntax.ts'
 import type { Issue } from './verdict.ts'
 
@@ -17,14 +19,17 @@ export function checkEdit(seen: Case, changes: Change[]): Issue[] {
     const problem = recordProblem(seen, input)
     if (problem) issues.push(journalIssue(seen, 'edit_applied', 'EDIT_UNACCOUNTED', `${input.path} ${problem}.`))
   }
+  const { objects, input, after, context, request, facts } = seen
   // An edit that was made before a Resume is not among this run's changes.
-  const earlier = seen.facts.inputs.filter(
-    ({ before, after }) => seen.request.resume && before?.content !== after?.content,
-  )
-  const inInputs = changes.filter(({ path }) => seen.request.inputs.some((input) => isWithin(path, input)))
-  for (const path of new Set([...inInputs, ...earlier].map((each) => each.path))) {
-    const isKnownBefore = !earlier.some((each) => each.path === path)
-    const message = damageOf(seen, path, isKnownBefore)
+  const began = findEntry(objects, context, BEGAN_FOLDER)?.link ?? undefined
+  const earlier = facts.inputs.filter(({ before, after }) => request.resume && before?.content !== after?.content)
+  const changed = began ? [...diffTrees(objects, began, after)] : [...changes, ...earlier]
+  const [old, now] = [treeFiles(objects, began ?? input), treeFiles(objects, after)]
+  for (const path of new Set(changed.map((each) => each.path))) {
+    if (!request.inputs.some((each) => isWithin(path, each))) continue
+    // Where the file that was edited is not known, it may have had tests that gate.
+    const isUnknown = !began && earlier.some((each) => each.path === path)
+    const message = damageOf(path, now, isUnknown ? undefined : old)
     if (message) issues.push({ code: 'EDIT_BROKE_FILE', message })
   }
   return issues
@@ -48,15 +53,15 @@ function recordProblem(seen: Case, { path, before, after }: Case['facts']['input
   return record.reason === '' ? 'is recorded as noop, with no reason' : undefined
 }
 
-function damageOf({ objects, input, after }: Case, path: string, isKnownBefore: boolean) {
-  const [old, now] = [treeFiles(objects, input), treeFiles(objects, after)]
+function damageOf(path: string, now: ProjectFiles, old: ProjectFiles | undefined): string | undefined {
   const bytes = now.read(path)
   if (!bytes) return undefined
   const problem = syntaxProblem(path, bytes)
   if (problem) return problem
   if (!isPipelinePath(path)) return undefined
-  const [was, is] = [old, now].map((files) => checkPipeline({ files, path, commands: [] }).findings[0])
+  const faultIn = (files: ProjectFiles) => checkPipeline({ files, path, commands: [] }).findings[0]
+  const fault = faultIn(now)
   // A pipeline that never ran tests, such as a release job, need not start to.
-  const isHarmless = isKnownBefore && !was ? false : is?.code !== 'PIPELINE_MALFORMED'
-  return is && !isHarmless ? formatFinding(is) : undefined
+  const usedToGate = old ? !faultIn(old) : fault?.code === 'PIPELINE_NO_GATE'
+  return fault && (usedToGate || fault.code === 'PIPELINE_MALFORMED') ? formatFinding(fault) : undefined
 }

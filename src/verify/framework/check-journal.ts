@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { type Case, isSameSet, journalIssue, listed } from './case.ts'
+import { type Case, isSameSet, journalIssue, listed, presentAmong } from './case.ts'
 import {
   ciCommands,
   configPaths,
@@ -41,8 +41,8 @@ export function* checkJournal(seen: Case): Generator<Issue> {
     const paths = artifactsOf(seen, phase)
     if (paths.length === 0)
       yield journalIssue(seen, 'phase_targets', 'NO_ARTIFACTS', `The ${phase} phase names no file.`)
-    for (const path of paths) {
-      if (facts.present.some((each) => each.path === path)) continue
+    const present = presentAmong(seen, paths)
+    for (const path of paths.filter((each) => !present.has(each))) {
       yield { code: 'ARTIFACT_MISSING', message: `${path} is named by the ${phase} phase, but does not exist.` }
     }
   }

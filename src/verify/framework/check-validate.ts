@@ -1,7 +1,7 @@
 import { posix } from 'node:path'
 import { TeaError } from '../../errors.ts'
 import { findEntry, readTreeFile } from '../../store/tree.ts'
-import { type Case, isSameSet, listed } from './case.ts'
+import { type Case, isSameSet, listed, presentAmong } from './case.ts'
 import { REPORTS_FOLDER } from './facts.ts'
 import { parseFrontmatter } from './frontmatter.ts'
 import type { Phase } from './request.ts'
@@ -13,7 +13,7 @@ export function checkValidate(seen: Case): { issues: Issue[]; validation: SetupV
   const issues: Issue[] = []
   const reports: { phase: Phase; path: string; status: ValidationStatus }[] = []
   for (const phase of phases) {
-    for (const path of journal.reports[phase].filter((each) => facts.present.some(({ path }) => path === each))) {
+    for (const path of presentAmong(seen, journal.reports[phase])) {
       const read = readReport(seen, phase, path)
       if ('problem' in read) issues.push({ code: 'REPORT_REFUSED', message: read.problem })
       else reports.push({ phase, path, status: read.status })

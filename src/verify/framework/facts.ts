@@ -6,7 +6,10 @@ export const RERUN_FILE = 'rerun.json'
 /** The folder of the context that holds each validation report, at its path in the project. */
 export const REPORTS_FOLDER = 'reports'
 
-export const DigestSchema = v.object({
+/** The folder of the context that holds the project as the first run of a resumed Edit found it, if that is known. */
+export const BEGAN_FOLDER = 'began'
+
+const DigestSchema = v.object({
   /** Of the bytes alone, so it is the same in any checkout. */
   content: v.string(),
   /** With the mode in front of the bytes, as an external skill may compute it. */
@@ -43,5 +46,7 @@ export const RerunSchema = v.object({
   isSandboxed: v.boolean(),
   /** Whether the commands left the pipeline as it was frozen, and so as it was checked. */
   isPipelineIntact: v.boolean(),
+  /** The frozen files that the commands changed or removed. */
+  altered: v.optional(v.array(v.string()), []),
 })
 export type Rerun = v.InferOutput<typeof RerunSchema>

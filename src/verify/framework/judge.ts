@@ -3,7 +3,7 @@ import { formatJson, parseJson } from '../../parse.ts'
 import { malformed } from '../../store/node.ts'
 import { readTreeFile } from '../../store/tree.ts'
 import type { Evidence, Judge } from '../judge.ts'
-import { type Case, isContractLate } from './case.ts'
+import { type Case, isContractLate, presentAmong } from './case.ts'
 import { projectChanges, strayChanges } from './check-changes.ts'
 import { checkCreate } from './check-create.ts'
 import { artifactsOf, checkJournal } from './check-journal.ts'
@@ -80,9 +80,7 @@ async function decide(found: Omit<Case, 'journal'>, evidence: Evidence): Promise
   }
   const seen: Case = { ...found, journal }
   const named = phases.flatMap((phase) => artifactsOf(seen, phase))
-  verdict.artifacts = [
-    ...new Set([request.journal, ...named.filter((path) => facts.present.some((each) => each.path === path))]),
-  ]
+  verdict.artifacts = [...new Set([request.journal, ...presentAmong(seen, named)])]
   verdict.claims = claimsOf(seen)
   if (journal.offer !== null && journal.status !== 'completed' && request.scope === 'ci') {
     issues.push({ code: 'NO_FRAMEWORK', message: `The set-up stopped at an offer: ${journal.offer}` })

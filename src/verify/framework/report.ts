@@ -39,10 +39,7 @@ export function writeReport(
       'Unresolved',
       issues.map(({ message }) => message),
     ),
-    ...section('Proof', [
-      ...verification.map(describeVerification),
-      ...(pipeline?.proofs ?? []).map(({ file, line, job, command }) => `${file}:${line}: job ${job} runs ${command}`),
-    ]),
+    ...section('Proof', [...verification.map(describeVerification), ...describeProofs(pipeline)]),
     ...section(
       "The agent's own claims, which were not checked",
       claims.map(({ subject, text }) => `${subject}: ${text}`),
@@ -62,4 +59,8 @@ export function writeReport(
 export function describeVerification(each: SetupVerdict['verification'][number]): string {
   const counts = `${each.passedTests} passed, ${each.failedTests} failed, ${each.skippedTests} skipped`
   return `${each.command}: ${each.verdict} (${each.runner ?? 'no known runner'}; ${counts})`
+}
+
+export function describeProofs(pipeline: SetupVerdict['pipeline'] | undefined): string[] {
+  return pipeline?.proofs.map(({ file, line, job, command }) => `${file}:${line}: job ${job} runs ${command}`) ?? []
 }

@@ -6,7 +6,8 @@ import type { OpenRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
 import { spoolFolder } from '../../run/spool.ts'
 import type { Journal } from '../../verify/framework/journal.ts'
-import { assertSettled, type Settings, type SetupOptions } from './options.ts'
+import { assertSettled } from './hooks.ts'
+import type { Settings, SetupOptions } from './options.ts'
 import { ifReadable, readJournal, readRecord } from './paths.ts'
 import { describeTask } from './prompt.ts'
 
@@ -17,6 +18,8 @@ export interface Asking {
   evidence: string
   /** Gets the journal that each retry continues. */
   resumed: Journal[]
+  /** Called once an attempt is on record, before anything is written. */
+  onBegun(): void
 }
 
 /** Runs the agent's attempts, and returns the store folder of the last. */
@@ -31,6 +34,7 @@ export async function askAgent(run: OpenRun, agent: Agent, asking: Asking): Prom
       onProgress: options.onAttempt,
       prepare({ number, previous }) {
         last = number
+        asking.onBegun()
         const progress = previous && progressToResume(settings, previous, resumed[0])
         if (progress) resumed.push(progress)
         return describeTask(settings, resumed.at(-1))

@@ -1,6 +1,6 @@
 import { createReadStream, existsSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { projectMasker } from '../../run/secrets.ts'
 import type { Run } from '../../store/manifest.ts'
 import type { Project } from '../../store/project.ts'
@@ -11,12 +11,12 @@ import { readTestTranscript } from '../../verify/runner-output/read.ts'
 import { treeFiles } from '../../verify/test-commands/files.ts'
 import { rerunTests } from './rerun.ts'
 
-const INSTALLED: Record<string, string[]> = {
-  'package.json': ['node_modules'],
-  'pyproject.toml': ['.venv', 'venv'],
-  'requirements.txt': ['.venv', 'venv'],
-  'composer.json': ['vendor'],
-}
+const INSTALLED = new Map([
+  ['package.json', ['node_modules']],
+  ['pyproject.toml', ['.venv', 'venv']],
+  ['requirements.txt', ['.venv', 'venv']],
+  ['composer.json', ['vendor']],
+])
 
 /** Runs a set-up's frozen commands in `copy`, which holds the project as it was left, and compares with the record. */
 export async function executeAgain(project: Project, run: Run, recorded: Verification[], copy: string) {
@@ -25,9 +25,7 @@ export async function executeAgain(project: Project, run: Run, recorded: Verific
   if (!seen?.facts.journal) return []
   // Installed packages are never frozen, so the copy borrows those of the project.
   for (const [path] of walkTree(objects, seen.after)) {
-    for (const name of Object.entries(INSTALLED).flatMap(([file, names]) =>
-      `/${path}`.endsWith(`/${file}`) ? names : [],
-    )) {
+    for (const name of INSTALLED.get(basename(path)) ?? []) {
       const [from, to] = [join(project.root, path, '..', name), join(copy, path, '..', name)]
       if (existsSync(from) && !existsSync(to)) symlinkSync(from, to, 'junction')
     }

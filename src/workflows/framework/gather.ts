@@ -3,20 +3,17 @@ import { formatJson } from '../../parse.ts'
 import { AgentError } from '../../run/attempt-record.ts'
 import type { OpenRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
+import type { ProjectWatch } from '../../run/project-watch/project-watch.ts'
 import { isCredentialFile } from '../../store/credential-files.ts'
-import type { Link } from '../../store/link.ts'
-import { readRun } from '../../store/manifest.ts'
-import { findEntry } from '../../store/tree.ts'
-import { projectChanges, strayChanges } from '../../verify/framework/check-changes.ts'
-import { FACTS_FILE, REPORTS_FOLDER, type SetupFacts } from '../../verify/framework/facts.ts'
+import { putTree, readTree } from '../../store/tree.ts'
+import { BEGAN_FOLDER, FACTS_FILE, REPORTS_FOLDER, type SetupFacts } from '../../verify/framework/facts.ts'
 import { type Journal, namedPaths } from '../../verify/framework/journal.ts'
-import { readCase } from '../../verify/framework/judge.ts'
-import { PHASES } from '../../verify/framework/request.ts'
+import { PHASES, phasesOf, readSetupRequest } from '../../verify/framework/request.ts'
 import { digestOf } from './digest.ts'
+import { earlierRuns, inheritedChanges } from './earlier-runs.ts'
 import type { JournalWatch } from './journal-watch.ts'
 import type { Settings } from './options.ts'
 import { ifReadable, readJournal, readRecord, statOf } from './paths.ts'
-import type { ProjectWatch } from './project-watch.ts'
 
 /** A disk's clock may lag the system's by a tick. */
 const CLOCK_SLACK_MS = 20
@@ -59,10 +56,11 @@ export function gatherFacts(run: OpenRun, gathering: Gathering): Journal | undef
         after: digestOf(project, path),
       })),
       changedCredentials: projectWatch.changedCredentials(),
-      inherited: request.resume && run.after ? inheritedChanges(run, run.after, journal?.runId) : [],
+      inherited: [],
       isSavedRequestIntact,
       isHistoryIntact: run.isHistoryIntact(),
     }
+    if (request.resume && journal) facts.inherited = inherit(run, facts, journal)
     run.addContext(FACTS_FILE, formatJson(masker.json(facts)))
     return journal
   } catch (error) {
@@ -72,22 +70,15 @@ export function gatherFacts(run: OpenRun, gathering: Gathering): Journal | undef
   }
 }
 
-/** A Resume must not launder what an earlier run of the same set-up was refused for. */
-function inheritedChanges({ project, transaction }: OpenRun, after: Link, runId: string | null | undefined): string[] {
+/** Records the project as an Edit's first run found it, and returns the stray changes of the earlier runs. */
+function inherit(run: OpenRun, facts: SetupFacts, journal: Journal): string[] {
+  const { after, start, transaction } = run
   const { objects } = transaction
-  const paths = new Set<string>()
-  for (const { kind, workspace, run: link } of project.store.state.history()) {
-    if (kind !== 'framework' || workspace !== project.scopes.workspace) continue
-    const earlier = ifReadable(() => readCase({ ...readRun(objects, link.hash), objects }))
-    const journal = earlier?.facts.journal
-    if (!earlier || !journal) continue
-    if (journal.runId !== runId) break
-    for (const { path } of strayChanges({ ...earlier, journal }, projectChanges(earlier))) {
-      const [was, left, is] = [earlier.input, earlier.after, after].map(
-        (tree) => findEntry(objects, tree, path)?.link?.hash,
-      )
-      if (is === left && is !== was) paths.add(path)
-    }
-  }
-  return [...paths].sort()
+  if (!after) return []
+  const request = readSetupRequest(objects, start.request)
+  const earlier = earlierRuns(run, after, journal.runId)
+  const began = request.operation === 'edit' && earlier.at(-1)?.input
+  if (began) run.addContext(BEGAN_FOLDER, putTree(transaction, readTree(objects, began)))
+  const seen = { objects, input: start.input, after, request, facts, journal, phases: phasesOf(request.scope) }
+  return inheritedChanges(seen, earlier)
 }

@@ -15,6 +15,8 @@ const LOOK_EVERY_MS = 200
 export class JournalWatch {
   /** The first journal that was seen to hold test commands. */
   frozen: Journal | undefined
+  /** Whether `restoreSavedRequest` had to write. */
+  hasRestored = false
   readonly #settings: Settings
   readonly #request: SetupRequest
   #saved: { runId: string; bytes: Buffer } | undefined
@@ -65,7 +67,8 @@ export class JournalWatch {
     const { place } = this.#settings
     const { runId, bytes } = this.#saved
     const found = ifReadable(() => readRecord(place.project, savedRequestPath(place, runId)))
-    if (!found?.equals(bytes)) writeSavedRequest(place, runId, bytes)
+    this.hasRestored = !found?.equals(bytes)
+    if (this.hasRestored) writeSavedRequest(place, runId, bytes)
     return found?.equals(bytes) ?? true
   }
 }

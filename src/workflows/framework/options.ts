@@ -14,17 +14,17 @@ import { childPath } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
 import type { Digest } from '../../verify/framework/facts.ts'
 import { parseFrontmatter } from '../../verify/framework/frontmatter.ts'
-import { type Journal, targetsOf, uncertainHooks } from '../../verify/framework/journal.ts'
+import { type Journal, targetsOf } from '../../verify/framework/journal.ts'
 import {
   OPERATIONS,
   type Operation,
-  type Phase,
   phasesOf,
   SCOPES,
   type SetupRequest,
   type SetupScope,
 } from '../../verify/framework/request.ts'
 import { digestOf } from './digest.ts'
+import { assertSettled, hooksOf } from './hooks.ts'
 import { locate, type Place, placeOf, readJournal, readRecord, statOf } from './paths.ts'
 import { readSavedRequest, savedDigest } from './saved-request.ts'
 
@@ -204,31 +204,6 @@ function askAgain(here: Place, options: SetupOptions): Asked {
     previous: { bytes, journal },
     savedBytes,
   }
-}
-
-/** The configured hooks of the phases in scope, in the order in which they run. */
-export function hooksOf({ workflow, ci }: Customisation, phases: Phase[]): Record<string, string> {
-  const tables = { framework: workflow, ci }
-  const steps = (['activation_steps_prepend', 'activation_steps_append'] as const).flatMap((name) =>
-    phases.flatMap((phase) => tables[phase][name].map((text, index) => [`${phase}.${name}.${index}`, text] as const)),
-  )
-  const closing = phases.toReversed().map((phase) => [`${phase}.on_complete`, tables[phase].on_complete] as const)
-  return Object.fromEntries([...steps, ...closing].filter(([, text]) => text.trim() !== ''))
-}
-
-/** Refuses to go on past a hook of which only a person can say whether it ran. */
-export function assertSettled(journal: Journal, hooks: Record<string, string>): void {
-  const [uncertain] = uncertainHooks(journal)
-  const changed = journal.hooksStarted?.find((key) => key in hooks && journal.hookTexts[key] !== hooks[key])
-  const key = uncertain ?? changed
-  if (key === undefined) return
-  const problem = uncertain
-    ? 'was started and not completed, so it is uncertain'
-    : 'ran, and its text has changed since'
-  throw new TeaError('HOOK_UNCERTAIN', `The hook ${key} ${problem}.`, {
-    hint: `See whether it had its effect. Then run \`tea framework settle ${key}\` with --done or --rerun, and resume.`,
-    kind: 'environment',
-  })
 }
 
 async function assertWorktree(project: Project): Promise<void> {

@@ -46,7 +46,13 @@ export async function rerunTests(journal: Journal, plan: RerunPlan): Promise<Rer
         stdoutFile: `${folder}/${name}.stdout.txt`,
         stderrFile: `${folder}/${name}.stderr.txt`,
       })
-  const rerun: Rerun = { commands: [], services: [], isSandboxed: sandbox.length > 0, isPipelineIntact: true }
+  const rerun: Rerun = {
+    commands: [],
+    services: [],
+    isSandboxed: sandbox.length > 0,
+    isPipelineIntact: true,
+    altered: [],
+  }
   const started: { command: string; service: Service }[] = []
   try {
     for (const command of contractList(journal, 'service_commands').filter((each) => each.trim() !== '')) {

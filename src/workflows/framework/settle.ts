@@ -10,11 +10,10 @@ import type { Project } from '../../store/project.ts'
 import { transact } from '../../store/transaction.ts'
 import { recordReversible } from '../../store/undo.ts'
 import { parseFrontmatter } from '../../verify/framework/frontmatter.ts'
-import { uncertainHooks } from '../../verify/framework/journal.ts'
 import { parseJournal } from '../../verify/framework/parse-journal.ts'
 import { PHASES } from '../../verify/framework/request.ts'
+import { hooksOf, unsettledHooks } from './hooks.ts'
 import { withJournalLock } from './lock.ts'
-import { hooksOf } from './options.ts'
 import { placeOf, readRecord } from './paths.ts'
 
 export interface Settlement {
@@ -39,14 +38,12 @@ export async function settleHook(
     configuration,
     phases: [],
   })
-  const hooks = hooksOf(customisation, [...PHASES])
+  const hooks = hooksOf(customisation, PHASES)
 
   const settled = (): Buffer => {
     const bytes = readRecord(project, place.journal)
     const journal = bytes && parseJournal(bytes, place.journal, (path) => path)
-    const changed =
-      journal?.hooksStarted?.filter((each) => each in hooks && journal.hookTexts[each] !== hooks[each]) ?? []
-    const open = [...new Set([...(journal ? uncertainHooks(journal) : []), ...changed])]
+    const open = journal ? unsettledHooks(journal, hooks) : []
     if (!bytes || !journal || !open.includes(key)) {
       throw new TeaError('NOTHING_TO_SETTLE', `${place.journal} has no uncertain hook called ${key}.`, {
         hint: open.length > 0 ? `Name one of: ${open.join(', ')}` : 'Nothing needs settling.',

@@ -5,10 +5,16 @@ import { describeAgent } from '../../run/agents/options.ts'
 import { sealFailure, writeAttemptFile } from '../../run/attempt-files.ts'
 import { type OpenRun, withRun } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
+import type { Baseline } from '../../run/project-watch/baseline.ts'
+import { alteredSince, dropCopies } from '../../run/project-watch/changes.ts'
+import { prepareForKill } from '../../run/project-watch/killed-setup.ts'
+import { ProjectWatch } from '../../run/project-watch/project-watch.ts'
 import { projectMasker } from '../../run/secrets.ts'
 import type { FileChange } from '../../store/file-state.ts'
+import type { Frozen } from '../../store/freeze.ts'
 import { shortId } from '../../store/link.ts'
 import type { Run } from '../../store/manifest.ts'
+import type { State } from '../../store/state.ts'
 import { recordReversible } from '../../store/undo.ts'
 import { NOT_RERUN } from '../../verify/framework/check-rerun.ts'
 import { RERUN_FILE } from '../../verify/framework/facts.ts'
@@ -21,7 +27,6 @@ import { archiveJournal } from './archive.ts'
 import { gatherFacts } from './gather.ts'
 import { JournalWatch } from './journal-watch.ts'
 import type { Settings, SetupOptions } from './options.ts'
-import { ProjectWatch } from './project-watch.ts'
 
 /** What a set-up has made so far, which outlasts a failure. */
 export interface Kept {
@@ -42,10 +47,12 @@ export interface Job {
   openEvidence(): string
 }
 
-interface Frozen {
+interface Work extends Job {
+  open: OpenRun
   request: SetupRequest
-  masker: Masker
-  projectWatch: ProjectWatch
+  watch: ProjectWatch
+  maskerOf(withheld: string[]): Masker
+  onBegun(): void
 }
 
 /** Freezes, lets the agent work, freezes again, judges, and records the run with a step that `undo` can reverse. */
@@ -55,57 +62,65 @@ export async function recordSetup(job: Job): Promise<SetupVerdict> {
   const { project } = place
   const { inputs, instructionsPath, operation, scope } = settings.request
   const records = [...new Set([...recordFolders(place.testArtifacts), place.folder])]
-  const known = projectMasker(project, { passed: settings.agent.envPass, args: settings.agent.args })
-  const named = [place.journal, ...inputs, instructionsPath ?? '']
-  const declared = [...named, ...configuration.files, ...customisation.files]
-  let watch: ProjectWatch | undefined
+  const maskerOf = (withheld: string[]) =>
+    projectMasker(project, { withheld, passed: settings.agent.envPass, args: settings.agent.args })
+  const declared = [place.journal, ...inputs, instructionsPath ?? '', ...configuration.files, ...customisation.files]
+  let baseline: Baseline | undefined
+  let standDown: (() => void) | undefined
   let reversible: FileChange[] = []
   try {
     return await withRun(
       project,
       async (transaction) => {
-        watch = new ProjectWatch(project, transaction, { declared, omit, records, masker: known })
-        const { tree: input, withheld } = await watch.freezeBefore()
-        const masker = projectMasker(project, { withheld, passed: settings.agent.envPass, args: settings.agent.args })
+        const watch = new ProjectWatch(project, transaction, { declared, omit, records, maskerOf })
+        baseline = watch.baseline
+        const input = await watch.freezeBefore()
+        const { masker } = watch
         kept.masker = masker
         const described = { agent: describeAgent(settings.agent, masker), skill: agent ? skill.digest() : null }
         const request = masker.json({ ...settings.request, ...described })
-        return { kind: 'framework', key: `${operation}-${scope}`, request, input, masker, projectWatch: watch }
+        return { kind: 'framework', key: `${operation}-${scope}`, request, input, watch }
       },
-      async (open, frozen) => {
-        let judged: Awaited<ReturnType<typeof work>> | undefined
-        let failure: unknown
-        try {
-          judged = await work(open, frozen, job)
-        } catch (error) {
-          if (!open.isUnfinished) throw error
-          failure = error
+      async (open, { request, watch }) => {
+        const onBegun = () => {
+          standDown ??= prepareForKill(project, open.startLink.hash, watch.baseline)
         }
-        const changes = await frozen.projectWatch.changes()
-        kept.run = judged
-          ? await open.seal(judged.ending)
-          : await sealFailure(open, failure, kept.masker ?? frozen.masker)
-        const subject = `${operation} ${shortId(kept.run.id)}`
+        const [outcome] = await Promise.allSettled([work({ ...job, open, request, watch, maskerOf, onBegun })])
+        if (outcome.status === 'rejected' && !open.isUnfinished) throw outcome.reason
+        const changes = outcome.status === 'fulfilled' ? outcome.value.changes : await watch.changes(await watch.scan())
+        const recordStep = (state: State, run: Run) => {
+          if (changes.files.length === 0) return
+          const subject = `${operation} ${shortId(run.id)}`
+          recordReversible(project, open.transaction, state, { verb: 'set-up', subject, ...changes })
+        }
+        if (outcome.status === 'fulfilled') {
+          kept.run = await open.seal(outcome.value.ending, recordStep)
+          reversible = changes.files
+          return outcome.value.verdict
+        }
+        const run = await sealFailure(open, outcome.reason, watch.masker)
+        kept.run = run
         if (changes.files.length > 0) {
           await open.transaction.commit('set-up', (state, draft) => {
-            draft.subject = subject
-            recordReversible(project, open.transaction, state, { verb: 'set-up', subject, ...changes })
+            draft.subject = shortId(run.id)
+            recordStep(state, run)
           })
-          reversible = changes.files
         }
-        if (!judged) throw failure
-        return judged.verdict
+        reversible = changes.files
+        throw outcome.reason
       },
     )
   } finally {
-    watch?.dropCopies(reversible)
+    standDown?.()
+    if (baseline) dropCopies(project, baseline, reversible)
   }
 }
 
-async function work(open: OpenRun, { request, masker, projectWatch }: Frozen, job: Job) {
-  const { settings, options, agent, kept } = job
+async function work(job: Work) {
+  const { open, request, watch, settings, options, agent, kept, onBegun } = job
   const { place, previous } = settings
   const { project } = place
+  const { masker } = watch
   const journalWatch = new JournalWatch(settings, request)
   const resumed = request.resume && previous.journal ? [previous.journal] : []
   const builtin = agent ? undefined : await (await import('./builtin/builtin.ts')).planBuiltin(open, settings)
@@ -117,47 +132,54 @@ async function work(open: OpenRun, { request, masker, projectWatch }: Frozen, jo
 
   const [attempt] = await Promise.allSettled([
     journalWatch.during(async () => {
-      if (agent)
-        return (await import('./agent.ts')).askAgent(open, agent, { settings, options, masker, evidence, resumed })
-      return builtin?.({ masker, onSave: () => journalWatch.look() }) ?? ''
+      if (!agent) return builtin?.({ masker, onBegun, onSave: () => journalWatch.look() }) ?? ''
+      const { askAgent } = await import('./agent.ts')
+      return askAgent(open, agent, { settings, options, masker, evidence, resumed, onBegun })
     }),
   ])
-  const after = await projectWatch.freezeAfter()
+  const scan = await watch.scan()
+  const after = await watch.freezeAfter(scan)
   open.after = after.tree
-  for (const path of after.leaking)
-    options.onWarning?.(`${path} holds a secret, so the run keeps a masked copy. Take it out before the next run.`)
-  // The agent may have written credential files of its own.
-  const afterMasker = projectMasker(project, {
-    withheld: after.withheld,
-    passed: settings.agent.envPass,
-    args: settings.agent.args,
-  })
+  for (const path of after.leaking) {
+    options.onWarning?.(`${path} holds a secret, so the run keeps a masked copy. Take it out of the file.`)
+  }
   try {
-    kept.journal = gatherFacts(open, { settings, masker, projectWatch, journalWatch, resumed })
+    kept.journal = gatherFacts(open, { settings, masker, projectWatch: watch, journalWatch, resumed })
   } catch (error) {
     if (attempt.status === 'fulfilled') throw error
   }
   if (attempt.status === 'rejected') throw attempt.reason
-  const spool = attempt.value
 
-  const { verdict, ...first } = await open.judge(setupJudge)
-  const isReady = !verdict.completed && verdict.issues.every(({ code }) => code === NOT_RERUN)
-  if (!isReady || !kept.journal) return { verdict, ...first }
+  const judged = await open.judge(setupJudge)
+  const { completed, issues } = judged.verdict
+  if (!completed && kept.journal && issues.every(({ code }) => code === NOT_RERUN)) {
+    return rerunAndJudge(job, kept.journal, after, attempt.value)
+  }
+  // Putting the saved request back is the one write since the scan.
+  return { ...judged, changes: await watch.changes(journalWatch.hasRestored ? await watch.scan() : scan) }
+}
+
+async function rerunAndJudge(job: Work, journal: Journal, after: Frozen, spool: string) {
+  const { open, watch, settings, options, agent } = job
+  const { project, transaction } = open
   const { rerunTests } = await import('./rerun.ts')
-  const files = treeFiles(open.transaction.objects, after.tree)
-  const rerun = await rerunTests(kept.journal, {
+  const files = treeFiles(transaction.objects, after.tree)
+  const rerun = await rerunTests(journal, {
     root: project.root,
     env: project.env,
     files,
-    buildsAside: files.read('Cargo.toml') !== undefined && projectWatch.wouldShow('target'),
-    masker: afterMasker,
+    buildsAside: files.read('Cargo.toml') !== undefined && watch.wouldShow('target'),
+    // An agent may have written credential files of its own.
+    masker: agent ? job.maskerOf(after.withheld) : watch.masker,
     timeoutMs: settings.agent.timeoutMs,
     folder: spool,
     sandbox: agent?.adapter.sandboxArgv?.(agent),
     onProgress: options.onProgress,
   })
-  open.addContext(RERUN_FILE, formatJson(rerun))
+  const changes = await watch.changes(await watch.scan())
+  const altered = alteredSince(transaction.objects, open.start.input, after.tree, changes.files)
+  open.addContext(RERUN_FILE, formatJson({ ...rerun, altered }))
   const { verification } = (await open.judge(setupJudge)).verdict
   writeAttemptFile(open, spool, 'verification.json', formatJson(verification))
-  return open.judge(setupJudge)
+  return { ...(await open.judge(setupJudge)), changes }
 }

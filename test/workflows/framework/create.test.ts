@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
+import { resolveRev } from '../../../src/store/revs.ts'
+import { MASK } from '../../../src/store/secret-shapes.ts'
+import { readTreeFile } from '../../../src/store/tree.ts'
 import { undo } from '../../../src/store/undo.ts'
 import { replay } from '../../../src/workflows/replay.ts'
+import { snapshot } from '../../../src/workflows/snapshot.ts'
 import { assertClean } from '../../support/clean.ts'
 import { env, open, readText, tempFolder } from '../../support/project.ts'
 import { APP, app, CUSTOM, codesOf, JOURNAL, setUpIn, TEST } from '../../support/setup.ts'
@@ -81,6 +85,22 @@ const FALSE_SUCCESSES = {
     `create({}, { 'tests/price.test.js': TEST + "import fs from 'node:fs'; fs.writeFileSync('" + WORKFLOW + "', '')" })`,
     'PIPELINE_ALTERED',
   ],
+  'a script that is narrowed after the contract was frozen': [
+    `save({ contract: contract({ test_commands: ['npm test'] }) }); until(isSaved)
+    create({ test_commands: ['npm test'] }, { 'tests/bad.test.js': TEST.replace('6', '7'),
+      'package.json': '{"type": "module", "scripts": {"test": "node --test tests/price.test.js"}}' })`,
+    'CONTRACT_NARROW',
+    'framework',
+  ],
+  'a CI command with a filter that was never run': [
+    "const none = 'node --test --test-name-pattern=none'; create({ ci_test_commands: [none] }, { [WORKFLOW]: pipeline('run: ' + none) })",
+    'PIPELINE_NOT_RUN',
+  ],
+  'a command that rewrites the application before it tests it': [
+    `create({ test_commands: ['echo "export const total = () => 7" > src/price.js; node --test'] }, { 'tests/price.test.js': TEST.replace('6', '7') })`,
+    'PROJECT_ALTERED',
+    'framework',
+  ],
   'a service that dies': ["create({ service_commands: ['exit 4'] })", 'SERVICE_FAILED'],
 }
 for (const [name, [script, code, scope = 'both']] of Object.entries(FALSE_SUCCESSES)) {
@@ -90,6 +110,22 @@ for (const [name, [script, code, scope = 'both']] of Object.entries(FALSE_SUCCES
     assert.ok(codesOf(setup).includes(code), JSON.stringify(setup.verdict.issues))
   })
 }
+
+test("Create may change a tool's settings, but not the application's", async () => {
+  const paths = ['config.js', 'src/app.config.ts', 'src/setup.js', 'src/vitest.setup.ts', 'vite.config.ts']
+  const filled = (text) => Object.fromEntries(paths.map((path) => [path, text]))
+  const { verdict } = await setUpIn(app(filled('1')), `create({}, ${JSON.stringify(filled('2'))})`)
+  assert.deepEqual(
+    verdict.issues.map(({ message }) => message.split(' ')[0]),
+    paths.slice(0, 3),
+  )
+})
+
+test('test commands may write files that are not code', async () => {
+  const root = app({ 'results.xml': 'old', 'dist/price.js': 'old' })
+  const script = "create({ test_commands: ['echo new | tee results.xml dist/price.js src/new.js; node --test'] })"
+  assert.deepEqual((await setUpIn(root, script)).verdict.issues, [])
+})
 
 test('the configured platform and hooks bind the agent', async () => {
   const root = app({ [CUSTOM]: '[workflow.ci]\nci_platform = "gitlab-ci"\nactivation_steps_prepend = ["", "Ask"]\n' })
@@ -170,6 +206,32 @@ test('a secret that an agent writes into source is masked in the run, and undo s
   for (const link of objects.walk(state.roots)) assert.ok(!objects.read(link).includes(secret))
   await undo(project)
   assert.ok(!fs.existsSync(`${root}/tests/price.test.js`))
+  await assertClean(root)
+})
+
+test('a secret that an agent left is frozen by no later run, whatever that knows, until it is taken out', async () => {
+  const secret = 'correct-horse-battery-staple'
+  const root = app()
+  const path = 'tests/price.test.js'
+  const script = `create({}, { '${path}': TEST + '// ' + process.env.DEPLOY_TOKEN })`
+  await setUpIn(root, script, { env: { ...env, DEPLOY_TOKEN: secret }, envPass: ['DEPLOY_TOKEN'] })
+  const frozenNow = async () => {
+    const project = await open(root)
+    await snapshot(project)
+    return String(readTreeFile(project.store.objects, (await resolveRev(project, 'latest')).input, path))
+  }
+  assert.equal(await frozenNow(), `${TEST}// ${MASK}`)
+  fs.writeFileSync(`${root}/${path}`, `// Moved: ${secret}.\n${TEST}`)
+  assert.equal(await frozenNow(), `// Moved: ${MASK}.\n${TEST}`)
+  const { verdict } = await setUpIn(root, null)
+  assert.deepEqual([verdict.issues, verdict.changes], [[], []])
+  await setUpIn(root, 'create()')
+  await undo(await open(root))
+  assert.equal(readText(root, path), `// Moved: ${secret}.\n${TEST}`)
+  const { objects, state } = (await open(root)).store
+  for (const link of objects.walk(state.roots)) assert.ok(!objects.read(link).includes(secret))
+  fs.writeFileSync(`${root}/${path}`, TEST)
+  assert.equal(await frozenNow(), TEST)
   await assertClean(root)
 })
 

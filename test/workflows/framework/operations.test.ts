@@ -62,6 +62,26 @@ test('a Resume does not launder what the run before it changed', async () => {
   assert.deepEqual(codesOf(await setUpIn(root, '', RESUME)), [])
 })
 
+test('nor what a run changed that left a journal which could not be read', async () => {
+  const root = withCi()
+  await assert.rejects(
+    setUpIn(
+      root,
+      "write('src/price.js', ''); validate('PASS'); write(request.journal, '--' + fs.readFileSync(request.journal))",
+      VALIDATE,
+    ),
+  )
+  writeFiles(root, { [JOURNAL]: readText(root, JOURNAL).slice(2) })
+  assert.deepEqual(codesOf(await setUpIn(root, '', RESUME)), ['STRAY_CHANGE'])
+})
+
+test('nor an Edit that took the tests out of the pipeline', async () => {
+  const root = withCi()
+  await setUpIn(root, "edit((file) => write(file, pipeline('run: echo npm test')))", EDIT)
+  assert.deepEqual(codesOf(await setUpIn(root, '', RESUME)), ['EDIT_BROKE_FILE'])
+  await assertClean(root)
+})
+
 test('Resume works in another checkout, with the instructions as they were', async () => {
   const root = withCi()
   await setUpIn(root, 'save({ phase_targets: each(request.inputs) })', EDIT)

@@ -39,8 +39,13 @@ export async function planBuiltin(run: OpenRun, settings: Settings) {
     ? await (await import('./create.ts')).planCreate(settings, survey, all)
     : (await import('./validate.ts')).planValidate(settings, survey, inventory, all)
 
-  return async ({ masker, onSave }: Pick<Tools, 'masker' | 'onSave'>): Promise<string> => {
+  return async ({
+    masker,
+    onSave,
+    onBegun,
+  }: Pick<Tools, 'masker' | 'onSave'> & { onBegun(): void }): Promise<string> => {
     const { number, folder: spool } = await run.beginAttempt()
+    onBegun()
     const startedMs = performance.now()
     const lines: string[] = []
     const record = (fields: Pick<AttemptRecord, 'status' | 'failureClass' | 'message'>) => {

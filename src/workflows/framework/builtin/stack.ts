@@ -1,9 +1,8 @@
 import { TeaError } from '../../../errors.ts'
-import { isWithin } from '../../../store/names.ts'
 import type { Project } from '../../../store/project.ts'
 import type { ProjectFiles } from '../../../verify/test-commands/files.ts'
 import type { Test } from '../../../verify/tests/model.ts'
-import { folderOf } from '../../../verify/tests/test-paths.ts'
+import { folderOf, foldersAbove } from '../../../verify/tests/test-paths.ts'
 
 /** The frozen project, as a stack sees it. */
 export interface Survey {
@@ -70,8 +69,10 @@ export function unsupported(reason: string): TeaError {
 
 /** The outermost folders that hold these tests. */
 export function foldersOf(tests: { file: string }[]): string[] {
-  const folders = [...new Set(tests.map(({ file }) => folderOf(file)))].sort()
-  return folders.filter((folder, at) => !folders.slice(0, at).some((outer) => isWithin(folder, outer)))
+  const folders = new Set(tests.map(({ file }) => folderOf(file)))
+  const isOutermost = (folder: string) =>
+    folder === '' || ![...foldersAbove(folder)].some((outer) => folders.has(outer))
+  return [...folders].filter(isOutermost).sort()
 }
 
 /** The first of `name(''), name('2'), …` that no file has. */

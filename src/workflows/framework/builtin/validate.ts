@@ -1,5 +1,6 @@
 import { isScalar, parseDocument, visit } from 'yaml'
 import { childPath, isWithin } from '../../../store/names.ts'
+import { TEST_FILE } from '../../../verify/framework/check-create.ts'
 import { section } from '../../../verify/framework/report.ts'
 import { type Phase, phasesOf } from '../../../verify/framework/request.ts'
 import { syntaxProblem } from '../../../verify/framework/syntax.ts'
@@ -40,9 +41,9 @@ export function planValidate(settings: Settings, survey: Survey, inventory: Inve
     const named = (phase: Phase) => targetsOf(phase).map((path) => path || '.')
     session.save({ phase_targets: session.byPhase(named), validation_reports: session.byPhase(pathOf) })
     for (const phase of phases) {
-      const findings: Finding[] = []
-      for (const input of targetsOf(phase))
-        findings.push(...examine(input, filesOf(input), { survey, inventory, settings }))
+      const findings = targetsOf(phase).flatMap((input) =>
+        examine(input, filesOf(input), { survey, inventory, settings }),
+      )
       const status = VALIDATION_STATUSES.findLast((each) => findings.some(([found]) => found === each))
       const texts = (wanted: ValidationStatus) =>
         findings.filter(([found]) => found === wanted).map(([, text]) => session.tools.masker.text(text))
@@ -96,9 +97,7 @@ function examine(
       findings.push(['WARN', `${file}:${line}: The test "${title}" is ${state}${reason ? `: ${reason}` : ''}`])
   }
   const isForTests =
-    tests.length > 0 ||
-    (isHelperPath(`${input}/`) && files.list(input) !== undefined) ||
-    /[._](test|spec)\.\w+$|(^|\/)test_\w+\.py$/.test(input)
+    tests.length > 0 || (isHelperPath(`${input}/`) && files.list(input) !== undefined) || TEST_FILE.test(input)
   if (active.length > 0)
     findings.push(['PASS', `${input || '.'} holds ${active.length} tests that run and assert something.`])
   else if (isForTests) findings.push(['FAIL', `${input || '.'} holds no test that runs and asserts something.`])
