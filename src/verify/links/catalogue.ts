@@ -25,11 +25,6 @@ export interface Match {
   partial: boolean
 }
 
-interface Candidates {
-  id: string
-  units: Unit[]
-}
-
 /** The project's stories and criteria, by each name that a test may use for them. */
 export class Catalogue {
   readonly units: Unit[]
@@ -39,7 +34,6 @@ export class Catalogue {
   readonly #unitOf = new Map<Criterion, Unit>()
   readonly #byHandle = new Map<Handle, Unit[]>()
   readonly #byId = new Map<string, Unit[]>()
-  readonly #candidates = new Map<readonly IdReading[], Candidates | undefined>()
 
   /** A criterion in `traced` takes the place of its counterpart in `documents`, if there is one. */
   constructor(documents: readonly RequirementDocument[], traced: readonly Criterion[]) {
@@ -89,14 +83,8 @@ export class Catalogue {
   }
 
   /** The units with a criterion that a claim could mean, and the id that it has there. */
-  candidates(claim: Claim): Candidates | undefined {
-    const readings = readingsOf(claim)
-    if (!this.#candidates.has(readings)) this.#candidates.set(readings, this.#findCandidates(readings))
-    return this.#candidates.get(readings)
-  }
-
-  #findCandidates(readings: readonly IdReading[]): Candidates | undefined {
-    const found = readings.filter(({ id }) => this.#byId.has(id))
+  candidates(claim: Claim): { id: string; units: Unit[] } | undefined {
+    const found = readingsOf(claim).filter(({ id }) => this.#byId.has(id))
     const first = found[0]
     if (!first || found.length === 1) return first && { id: first.id, units: this.holding(first.id) }
     if (!isPlainNumber(found.at(-1)?.id ?? '')) return { id: first.id, units: this.holding(first.id) }

@@ -138,7 +138,10 @@ class Linker {
   #link(claim: Claim, file: TestFile, filings: Filing[]): void {
     const { via, label } = claim
     const ownership = this.#owners.settle(claim, file)
-    if (ownership?.kind === 'ambiguous') filings.push((test) => this.#doubt(claim, ownership.units).tests.push(test))
+    if (ownership?.kind === 'ambiguous') {
+      // A list of candidates that is made for one label keeps its tests apart, and so in the order of the source.
+      filings.push((test) => this.#doubt(claim, this.#owners.settle(claim, file)?.units ?? []).tests.push(test))
+    }
     if (ownership?.kind !== 'settled') return
     for (const unit of ownership.units) {
       const { criteria = [], partial = false } = matchIn(unit, claim) ?? {}

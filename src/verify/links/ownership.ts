@@ -61,12 +61,6 @@ export class Owners {
   }
 
   #byContext(claim: Claim, file: TestFile, holders: Unit[]): Ownership {
-    // Nearly always, the nearest thing that speaks of stories names just one, and nothing further out matters.
-    const nearest = claim.qualifiers ?? claim.scopes?.[0]
-    const only = nearest && this.#named(nearest)
-    if (only?.stories === 1 && only.units.length <= 1)
-      return { kind: 'settled', units: only.units, by: claim.qualifiers ? 'qualified' : 'suite-or-banner' }
-
     const steps: { handles: Handle[] | undefined; by: Owner }[] = [{ handles: claim.qualifiers, by: 'qualified' }]
     for (const handles of claim.scopes ?? []) steps.push({ handles, by: 'suite-or-banner' })
     steps.push({ handles: this.headerOf(file), by: 'file-header' }, { handles: claim.fallback, by: 'suite-or-banner' })
