@@ -219,3 +219,15 @@ test('a spec that cannot be generated does not validate', () => {
       ) ?? true,
   )
 })
+
+test('the hash of a source file is that of its bytes, in any encoding', async () => {
+  const files = {
+    'latin.ts': Buffer.from('// café', 'latin1'),
+    'marked.ts': '\ufeff// café 😀\r\n',
+    'replaced.ts': '// \ufffd',
+    'wide.ts': Buffer.from('\ufeff// café', 'utf16le'),
+  }
+  const app = appAt(tempApp(files))
+  for (const [file, content] of Object.entries(files))
+    assert.equal((await findEntity(app, 'file', file)).sha256, hash(content), file)
+})
