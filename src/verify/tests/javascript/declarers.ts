@@ -47,14 +47,14 @@ const MAX_ALIAS_DEPTH = 12
 
 /** Works out what callees declare, through aliases and wrappers. */
 export class Declarers {
-  readonly #text: string
+  readonly #isReassigned: (name: string) => boolean
   /** The functions of tests, whose first parameter declares subtests. */
   readonly testBodies = new Set<Node>()
   readonly #aliases = new Map<Node, Declarer | undefined>()
   #depth = 0
 
   constructor(text: string) {
-    this.#text = text
+    this.#isReassigned = remembering((name) => text.split(`${name} = `).length > 2)
   }
 
   of(callee: Node, scope: Scope): Declarer | undefined {
@@ -102,7 +102,7 @@ export class Declarers {
         return limit(own, { state: 'conditional', reason: `${name} is this file's own function, not a runner's` })
       return isCallable(node) || node.type === 'CallExpression' ? (own ?? guess(name, true)) : undefined
     }
-    const isReassigned = !binding.isConstant && this.#text.split(`${name} = `).length > 2
+    const isReassigned = !binding.isConstant && this.#isReassigned(name)
     return isReassigned ? either([alias, undefined]) : alias
   }
 

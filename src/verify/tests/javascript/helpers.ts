@@ -4,7 +4,7 @@ import type { ParsedFile, Refinement, SourceProject } from '../model.ts'
 import { ACTIVE, type Standing, worst } from '../standing.ts'
 import { folderOf, isHelperPath } from '../test-paths.ts'
 import { callOf, type Facts, type Helper, type Use, useOf } from './facts.ts'
-import { resolveModule } from './modules.ts'
+import { importsOf, resolveModule } from './modules.ts'
 
 type Project = SourceProject<Facts>
 
@@ -78,32 +78,41 @@ function searchOf(project: Project): CheckSearch<Found> {
   // The product's own assertions check nothing for a test, though it can catch those of a callback.
   const withoutChecks = (found: Found): Found =>
     project.once(`product:${found.path}:${found.name}`, () => ({ ...found, helper: { runs: found.helper.runs } }))
-  const resolve = async (call: string, { path }: Found) => {
+  const resolve = async (call: string, { path, facts }: Found) => {
     const use = useOf(call)
     const [from, name] = use
     const exported = from ? await findExport(path, use, project) : undefined
     const own = exported ? [isTestCode(exported) ? exported : withoutChecks(exported)] : []
     if (!name.startsWith('.')) return { found: own, isSure: name !== 'assert' }
-    const methods = await project.once(`methods:${path}`, () => methodsNear(path, project))
+    const methods = await project.once(`methods:${path}`, () => methodsNear(path, facts, project))
     return { found: exported ? own : methods.flatMap((byName) => byName.get(name) ?? []), isSure: false }
   }
   return project.once('javascript checks', () => new CheckSearch<Found>({ checksOf: ({ helper }) => helper, resolve }))
 }
 
 /** Page objects reach a test through fixtures and constructors, so their methods are matched by name. */
-async function methodsNear(path: string, project: Project): Promise<Map<string, Found[]>[]> {
-  const found = []
-  const files = new Set([path])
-  for (const file of files) {
-    const facts = (await project.parsed(file))?.facts
-    if (!facts) continue
-    found.push(helpersIn(file, facts, project))
-    for (const specifier of facts.imports) {
-      const imported = await resolveModule(specifier, file, project)
-      if (imported && isHelperPath(imported)) files.add(imported)
-    }
-  }
+async function methodsNear(path: string, facts: Facts, project: Project): Promise<Map<string, Found[]>[]> {
+  const found = [helpersIn(path, facts, project)]
+  for (const helper of await helpersImportedBy(path, facts, project))
+    found.push(await project.once(`methods from:${helper}`, () => methodsFrom(helper, project)))
   return found
+}
+
+/** Those of a helper and of all the helpers that it imports, which many test files share. */
+async function methodsFrom(start: string, project: Project): Promise<Map<string, Found[]>> {
+  const found: Found[][] = []
+  const files = new Set([start])
+  for (const path of files) {
+    const facts = (await project.parsed(path))?.facts
+    if (!facts) continue
+    for (const namesakes of helpersIn(path, facts, project).values()) found.push(namesakes)
+    for (const imported of await helpersImportedBy(path, facts, project)) files.add(imported)
+  }
+  return indexBy(found.flat(), ({ name = '' }) => [name])
+}
+
+async function helpersImportedBy(path: string, facts: Facts, project: Project): Promise<string[]> {
+  return (await importsOf(path, facts, project)).filter(isHelperPath)
 }
 
 function helpersIn(path: string, facts: Facts, project: Project): Map<string, Found[]> {

@@ -2,7 +2,7 @@ import type { Language } from '../model.ts'
 import { isInTestFolder, nameOf } from '../test-paths.ts'
 import type { Facts } from './facts.ts'
 import { refineByHelpers } from './helpers.ts'
-import { EXTENSIONS, resolveModule } from './modules.ts'
+import { EXTENSIONS, importsOf } from './modules.ts'
 import { findExclusion } from './runner-config.ts'
 
 const TEST_NAME = /(?:^|[-_.])(?:tests?|spec|cy|e2e)\.\w+$|^test[-_]|[a-z](?:Test|Spec)\.\w+$/
@@ -23,8 +23,5 @@ export const javascript: Language<Facts> = {
     const reason = await findExclusion(path, file.facts.runners, project)
     return reason ? [...refinements, { state: 'excluded', reason }] : refinements
   },
-  async imports(path, file, project) {
-    const paths = await Promise.all(file.facts.imports.map((specifier) => resolveModule(specifier, path, project)))
-    return paths.filter((each) => each !== undefined)
-  },
+  imports: (path, file, project) => importsOf(path, file.facts, project),
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
 import type { SourceProject } from '../model.ts'
 import { folderOf, foldersAbove } from '../test-paths.ts'
+import type { Facts } from './facts.ts'
 
 export const EXTENSIONS = ['.ts', '.tsx', '.js', '.jsx', '.mts', '.cts', '.mjs', '.cjs']
 
@@ -29,6 +30,12 @@ export function resolveModule(
     }
     return undefined
   })
+}
+
+/** The project files that a file imports. */
+export async function importsOf(path: string, { imports }: Facts, project: SourceProject): Promise<string[]> {
+  const paths = await Promise.all(imports.map((specifier) => resolveModule(specifier, path, project)))
+  return paths.filter((each) => each !== undefined)
 }
 
 function findFile(path: string, project: SourceProject): string | undefined {

@@ -3,6 +3,7 @@ import {
   type Function as FunctionNode,
   type Node,
   parseSync,
+  rawTransferSupported,
   visitorKeys,
 } from 'oxc-parser'
 
@@ -16,7 +17,13 @@ export function parseSyntax(text: string, path: string): ReturnType<typeof parse
   if (nestsTooDeeply(text)) return undefined
   const lang = /\.[cm]?ts$/i.test(path) ? 'ts' : /\.tsx$/i.test(path) ? 'tsx' : 'jsx'
   const sourceType = /\.cjs$/i.test(path) ? 'commonjs' : 'unambiguous'
-  return parseSync(path, text, { lang, sourceType, astType: 'js', preserveParens: false })
+  return parseSync(path, text, {
+    lang,
+    sourceType,
+    astType: 'js',
+    preserveParens: false,
+    rawTransfer: rawTransferSupported(),
+  })
 }
 
 /** An estimate that errs on the safe side: open brackets, and the operators of one unbroken expression. */
@@ -30,7 +37,7 @@ function nestsTooDeeply(text: string): boolean {
   const outer: number[] = []
   let links = 0
   for (const token of code.match(
-    /[()[\]{},]|;(?!\s*else\b)|\n(?=[ \t]*(?!else\b)[\w$])(?<=[\w$)\]}]\n)|[-+*/%&|^!~?.<=]+|\b(?:else|new|await|typeof|void)\b/g,
+    /[()[\]{},]|;(?!\s*else\b)|\n(?<=[\w$)\]}]\n)(?=\s*(?!else\b)[\w$])|[-+*/%&|^!~?.<=]+|\b(?:else|new|await|typeof|void)\b/g,
   ) ?? []) {
     if ('([{'.includes(token)) outer.push(links + 1)
     else if (')]}'.includes(token)) links = outer.pop() ?? 0

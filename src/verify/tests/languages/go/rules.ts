@@ -4,8 +4,9 @@ import { folderOf } from '../../test-paths.ts'
 import { type Codebase, named, type Owner, type Rules, type Source, type Target } from '../shared/codebase.ts'
 import { evaluate, type Truth } from '../shared/expression.ts'
 import { namesCalledBy, type Routine, splitCall } from '../shared/facts.ts'
-import { stemOf, within } from '../shared/paths.ts'
+import { stemOf } from '../shared/paths.ts'
 import type { GoFacts } from './facts.ts'
+import { packageFiles, packageFolder, packageRoutines, testPackageOf } from './packages.ts'
 
 type Code = Codebase<GoFacts>
 
@@ -22,18 +23,18 @@ export const rules: Rules<GoFacts> = {
     const { facts, path } = source
     const folders = await Promise.all(facts.imports.map((name) => packageFolder(name, code)))
     const packages = [folderOf(path), ...folders].flatMap((folder) =>
-      folder === undefined ? [] : goFiles(folder, code),
+      folder === undefined ? [] : packageFiles(folder, code),
     )
-    const siblings = path.endsWith('_test.go') ? await testFilesBeside(source, code) : []
+    if (!path.endsWith('_test.go')) return packages
+    const { helpers, routines, filesByType } = await testPackageOf(source, code)
     const used = new Set(['TestMain', ...namesCalledBy(facts.routines)])
     const types = new Set(facts.groups.flatMap(({ name, bases }) => [name, ...bases]))
-    const shared = siblings.filter(
-      ({ blocks, facts: other }) =>
-        blocks.length === 0 ||
-        other.routines.some(({ name }) => used.has(name)) ||
-        other.groups.some(({ name }) => types.has(name)),
-    )
-    return [...packages.filter((file) => !file.endsWith('_test.go')), ...shared.map((file) => file.path)]
+    const shared = [
+      ...helpers,
+      ...[...used].flatMap((name) => routines.get(name) ?? []).map((target) => target.source),
+      ...[...types].flatMap((name) => filesByType.get(name) ?? []),
+    ]
+    return [...packages, ...shared.map((file) => file.path)]
   },
 
   async lookup(call, source, code) {
@@ -42,13 +43,11 @@ export const rules: Rules<GoFacts> = {
       .once(source, 'presumed', () => new Set(source.facts.routines.flatMap(({ body }) => body.presumed ?? [])))
       .has(call)
     // Product code is parsed only where a test hands itself to it.
-    const inPackage = async (folder: string | undefined) => {
-      const files = folder === undefined ? [] : goFiles(folder, code).filter((file) => !file.endsWith('_test.go'))
-      return named(name, await code.sources(isHandedTest ? files : files.filter(code.isTestCode)), isFunction)
-    }
+    const inPackage = async (folder: string | undefined) =>
+      folder === undefined ? [] : functionsAmong((await packageRoutines(folder, isHandedTest, code)).get(name))
     if (receiver === undefined) {
       const own = named(name, [source], isFunction)
-      const near = own.length > 0 ? own : named(name, await testFilesBeside(source, code), isFunction)
+      const near = own.length > 0 ? own : functionsAmong((await testPackageOf(source, code)).routines.get(name))
       if (near.length > 0) return near
       const dotted = source.facts.imports.filter((_, index) => source.facts.aliases[index] === '.')
       const folders = [folderOf(source.path), ...(await Promise.all(dotted.map((path) => packageFolder(path, code))))]
@@ -59,13 +58,15 @@ export const rules: Rules<GoFacts> = {
   },
 
   async setup({ source, owner, test }, code) {
-    const files = await testFilesBeside(source, code)
-    const main = code.once(files, 'main', () => named('TestMain', files, ({ block }) => block === undefined))
+    const { files, routines } = await testPackageOf(source, code)
+    const main = (routines.get('TestMain') ?? []).filter(({ routine }) => routine.block === undefined)
     const hooks = main.map((target) => ({ ...target, sure: main.length === 1 }))
-    if (!source.facts.specs.includes(test.block as number))
-      return [...hooks, ...(owner ? await startersOf(owner, code) : [])]
-    const suiteHooks = named('', files, ({ group, role }) => group === undefined && role === 'setup')
-    return [...hooks, ...suiteHooks, ...startersWhere(files, ({ types }) => types.includes('RunSpecs'))]
+    if (!isSpec(source, test, code)) return [...hooks, ...(owner ? await startersOf(owner, code) : [])]
+    return code.once(files, 'suite hooks', () => [
+      ...hooks,
+      ...functionsAmong(routines.get('')).filter(({ routine }) => routine.role === 'setup'),
+      ...startersWhere(files, ({ types }) => types.includes('RunSpecs')),
+    ])
   },
 
   async collects(owner, code) {
@@ -77,12 +78,10 @@ export const rules: Rules<GoFacts> = {
   },
 
   async configured({ source, test }, code) {
-    const { specs, focused } = source.facts
-    const block = test.block as number
     const isLeftOut =
-      specs.includes(block) &&
-      !focused.includes(block) &&
-      (await testFilesBeside(source, code)).some(({ facts }) => facts.focused.length > 0)
+      isSpec(source, test, code) &&
+      (await testPackageOf(source, code)).hasFocus &&
+      !source.facts.focused.includes(test.block as number)
     return worst(
       code.once(source, 'build', () => byBuild(source)),
       isLeftOut ? excluded('another spec is focused') : undefined,
@@ -90,39 +89,18 @@ export const rules: Rules<GoFacts> = {
   },
 }
 
-function goFiles(folder: string, code: Code): string[] {
-  return code.once(`${folder}/`, 'files', () => code.project.filesIn(folder).filter((path) => path.endsWith('.go')))
+function functionsAmong(targets: Target<GoFacts>[] = []): Target<GoFacts>[] {
+  return targets.filter(({ routine }) => isFunction(routine))
 }
 
-/** The test files of a file's package, itself among them. */
-function testFilesBeside({ path }: Source, code: Code): Promise<Source<GoFacts>[]> {
-  const folder = folderOf(path)
-  return code.once(`${folder}/`, 'tests', () =>
-    code.sources(goFiles(folder, code).filter((file) => file.endsWith('_test.go'))),
-  )
-}
-
-async function packageFolder(name: string, code: Code): Promise<string | undefined> {
-  const modules = await code.once(code, 'modules', async () => {
-    const found = []
-    for (const path of code.project.paths.filter((file) => file === 'go.mod' || file.endsWith('/go.mod'))) {
-      const module = await code.project.derive(
-        'go module',
-        path,
-        (text) => /^\s*module\s+"?([^\s"]+)/m.exec(text)?.[1] ?? null,
-      )
-      if (module) found.push({ module, folder: folderOf(path) })
-    }
-    return found.sort((one, other) => other.module.length - one.module.length)
-  })
-  const home = modules.find(({ module }) => name === module || name.startsWith(`${module}/`))
-  return home && within(home.folder, name.slice(home.module.length))
+function isSpec(source: Source<GoFacts>, test: Routine, code: Code): boolean {
+  return code.once(source, 'specs', () => new Set(source.facts.specs)).has(test.block as number)
 }
 
 /** The tests that start a testify suite. Whatever skips them skips the suite. */
 function startersOf(owner: Owner<GoFacts>, code: Code): Promise<Target<GoFacts>[]> {
   return code.once(owner, 'starters', async () => {
-    const files = await testFilesBeside(owner.source, code)
+    const { files } = await testPackageOf(owner.source, code)
     const naming = startersWhere(files, ({ types }) => types.includes(owner.group.name))
     return naming.length > 0 ? naming : startersWhere(files, ({ open }) => open)
   })

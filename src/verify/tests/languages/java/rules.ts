@@ -29,6 +29,7 @@ export const rules: Rules<ClassFacts> = {
       ])
       return (await Promise.all(found)).filter((build) => build !== undefined)
     })
+    if (builds.length === 0) return undefined
     const plugins: Plugins = {}
     for (const build of builds.toReversed()) {
       if ('broken' in build) return build.broken
@@ -52,7 +53,7 @@ export const rules: Rules<ClassFacts> = {
 
 /** The tags on the project's own annotations, such as an `@IntegrationTest` that carries `@Tag("integration")`. */
 async function composedTags({ source, owner, test }: Run<ClassFacts>, code: Codebase<ClassFacts>): Promise<string[]> {
-  const classes = (await Promise.all(code.nesting(owner).map((member) => code.lineage(member)))).flat()
+  const classes = await code.classesAround(owner)
   const marked = [{ source, needs: test.needs }, ...classes.map((each) => ({ ...each, needs: each.group.needs }))]
   const tags = []
   const seen = new Set<unknown>()

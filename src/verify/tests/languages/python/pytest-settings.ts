@@ -2,7 +2,7 @@ import { posix } from 'node:path'
 import type { SourceProject } from '../../model.ts'
 import { foldersAbove } from '../../test-paths.ts'
 import { evaluate } from '../shared/expression.ts'
-import { covers, relativeTo, within } from '../shared/paths.ts'
+import { covers, within } from '../shared/paths.ts'
 import { readSettings, type Settings } from '../shared/settings.ts'
 
 /** Each option as a list of words. */
@@ -68,6 +68,7 @@ export function fitsName(patterns: string[], name: string): boolean {
 }
 
 export interface Item {
+  /** From the folder that pytest is run in. */
   path: string
   /** Its classes, outermost first, and its function. */
   names: string[]
@@ -75,12 +76,11 @@ export interface Item {
   isUnittest: boolean
 }
 
-/** The option that keeps a plain `pytest`, run in `folder`, from running a test. */
-export function optionAgainst(item: Item, options: PytestOptions, folder: string): string | undefined {
-  const path = relativeTo(folder, item.path)
-  const { testpaths = [], norecursedirs = NOT_SEARCHED, python_functions = ['test'] } = options
+/** The option that keeps a plain `pytest` from collecting a file. `path` is from the folder that it is run in. */
+export function optionAgainstFile(path: string, isUnittest: boolean, options: PytestOptions): string | undefined {
+  const { testpaths = [], norecursedirs = NOT_SEARCHED } = options
   // Without that option, unittest and Django collect more files than pytest does.
-  const { python_files = ['test_*.py', '*_test.py', ...(item.isUnittest ? ['test*.py'] : [])] } = options
+  const { python_files = ['test_*.py', '*_test.py', ...(isUnittest ? ['test*.py'] : [])] } = options
   const roots = testpaths.map((root) => within(root))
   const root = roots.find((glob) => covers(glob, path))
   if (roots.length > 0 && root === undefined) return 'testpaths'
@@ -89,17 +89,18 @@ export function optionAgainst(item: Item, options: PytestOptions, folder: string
   if (root !== path && !python_files.some((glob) => fits(glob, path))) return 'python_files'
   const searched = foldersAbove(path).filter((above) => above.length > (root?.length ?? 0))
   if (searched.some((above) => norecursedirs.some((glob) => fits(glob, above)))) return 'norecursedirs'
+  if (valuesOf(options, '--ignore').some((ignored) => covers(within(ignored), path))) return '--ignore'
+  const isIgnored = (glob: string) => covers(within(glob), path, true) || covers(glob, `root/${path}`, true)
+  return valuesOf(options, '--ignore-glob').some(isIgnored) ? '--ignore-glob' : undefined
+}
+
+/** The option that keeps a plain `pytest` from running a test of a file that it collects. */
+export function optionAgainstTest(item: Item, options: PytestOptions): string | undefined {
+  const { python_functions = ['test'], addopts } = options
   if (!fitsName(item.isUnittest ? ['test', 'runTest'] : python_functions, item.names.at(-1) ?? ''))
     return 'python_functions'
-  if (valuesOf(options, '--ignore').some((ignored) => covers(within(ignored), path))) return '--ignore'
-  if (
-    valuesOf(options, '--ignore-glob').some(
-      (glob) => covers(within(glob), path, true) || covers(glob, `root/${path}`, true),
-    )
-  ) {
-    return '--ignore-glob'
-  }
-  const id = [path, ...item.names].join('::')
+  if (!addopts) return undefined
+  const id = [item.path, ...item.names].join('::')
   if (valuesOf(options, '--deselect').some((prefix) => id.startsWith(prefix))) return '--deselect'
   const rejects = (flag: string, has: (word: string) => boolean) => {
     const expression = valuesOf(options, flag).at(-1)

@@ -2,10 +2,10 @@ import { excluded, type Standing, worst } from '../../standing.ts'
 import { folderOf } from '../../test-paths.ts'
 import { type Codebase, named, type Owner, type Rules, type Run, type Source, unsure } from '../shared/codebase.ts'
 import { splitCall } from '../shared/facts.ts'
-import { covers, within } from '../shared/paths.ts'
+import { covers, relativeTo, within } from '../shared/paths.ts'
 import { FIXTURE, type PythonFacts } from './facts.ts'
 import { fileOf, functionNamed, pluginsOf } from './modules.ts'
-import { findPytestSettings, fitsName, optionAgainst } from './pytest-settings.ts'
+import { findPytestSettings, fitsName, optionAgainstFile, optionAgainstTest } from './pytest-settings.ts'
 
 type Code = Codebase<PythonFacts>
 
@@ -72,16 +72,18 @@ export const rules: Rules<PythonFacts> = {
         .reverse(),
       test.name,
     ]
-    const item = {
-      path: source.path,
-      names,
-      isUnittest: owner !== undefined && (await isUnittest(owner, code)),
-    }
+    const options = settings?.value ?? {}
+    const path = relativeTo(folderOf(settings?.path ?? ''), source.path)
+    const inUnittest = owner !== undefined && (await isUnittest(owner, code))
+    const against = (known: string[]) =>
+      optionAgainstTest({ path, names, isUnittest: inUnittest, markers: known }, options)
     // A hook's condition is only guessed at, so the markers that it adds can leave a test out, and never bring one in.
-    const [option] = [markers, written].flatMap(
-      (known) =>
-        optionAgainst({ ...item, markers: known }, settings?.value ?? {}, folderOf(settings?.path ?? '')) ?? [],
-    )
+    const option =
+      code.once(source, inUnittest ? 'unittest file' : 'pytest file', () =>
+        optionAgainstFile(path, inUnittest, options),
+      ) ??
+      (added.length > 0 ? against(markers) : undefined) ??
+      against(written)
     return worst(
       option ? excluded(`is left out by pytest's ${option}${settings ? ` in ${settings.path}` : ''}`) : undefined,
       ...plugins.map((plugin) => byPlugin(plugin, run, written)),

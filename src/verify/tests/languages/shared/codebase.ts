@@ -151,6 +151,13 @@ export class Codebase<F extends Facts = Facts> {
     return groups
   }
 
+  /** A group and those around it, each with all that it inherits from. */
+  classesAround(owner: Owner<F> | undefined): Promise<Owner<F>[]> {
+    return this.once(owner, 'classes around', async () =>
+      (await Promise.all(this.nesting(owner).map((member) => this.lineage(member)))).flat(),
+    )
+  }
+
   /** Every class that inherits from this one. */
   heirs(owner: Owner<F>): Promise<Owner<F>[]> {
     return this.once(owner, 'heirs', async () => {
@@ -181,7 +188,7 @@ export class Codebase<F extends Facts = Facts> {
   /** What a call may mean when a routine makes it on behalf of the class `self`. */
   resolve(call: string, { source, routine }: Target<F>, self: Owner<F> | undefined): Promise<Target<F>[]> {
     const home = this.owner(source, routine.group)
-    const key = `${call} ${self?.source.path} ${self?.index}`
+    const key = self === home ? `${call}()` : `${call}() ${self?.source.path} ${self?.index}`
     return this.once(home ?? source, key, async () => {
       const { receiver, name } = splitCall(call)
       if (home && receiver === 'super') return this.method(name, (await this.lineage(home)).slice(1))

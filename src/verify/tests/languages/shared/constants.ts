@@ -3,6 +3,7 @@ import { isConstant, type SyntaxNode } from './syntax.ts'
 
 const FUNCTION = /^(function_(definition|declaration|item)|method_declaration|func_literal|anonymous_function)$/
 const NAMES = ['identifier', 'variable_name']
+const NEVER_SETTLED = /^(call|attribute)$|_invocation$|^(invocation|(\w+_)?call|selector|member_access)_expression$/
 
 const namesByFunction = new WeakMap<SyntaxNode, Map<string, SyntaxNode[]>>()
 
@@ -11,7 +12,8 @@ export function isSettled(expression: SyntaxNode): boolean {
   let settled = true
   expression.walk((part) => {
     if (!settled) return false
-    if (NAMES.includes(part.type)) settled = isSettledLocal(part)
+    if (NEVER_SETTLED.test(part.type)) settled = false
+    else if (NAMES.includes(part.type)) settled = isSettledLocal(part)
     else if (part.children.length === 0) settled = isConstant(part)
     else return true
     return false

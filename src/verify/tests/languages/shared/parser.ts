@@ -16,9 +16,20 @@ export interface Syntax {
 interface LoadedGrammar {
   parser: Parser
   language: Language
-  /** By type id: the name of a named node, or null for punctuation and keywords. Filled as they are met. */
-  types: (string | null)[]
+  /** By type id, or null for punctuation and keywords. Filled as they are met. */
+  kinds: (Kind | null)[]
 }
+
+interface Kind {
+  type: string
+  isComment: boolean
+  /** A single word or number, so there is no need to ask for its children. */
+  isToken: boolean
+}
+
+const COMMENT = /comment$|^preproc_(end)?region$/
+const TOKEN =
+  /^((field_|type_|package_)?identifier|name|integer|(int|integer|decimal_integer)_literal|string_(start|end)|interpreted_string_literal_content)$/
 
 let runtime: Promise<void> | undefined
 const grammars = new Map<Grammar, Promise<LoadedGrammar>>()
@@ -47,26 +58,25 @@ async function load(grammar: Grammar): Promise<LoadedGrammar> {
   await runtime
   const file = createRequire(import.meta.url).resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`)
   const language = await Language.load(file)
-  return { parser: new Parser().setLanguage(language), language, types: [] }
+  return { parser: new Parser().setLanguage(language), language, kinds: [] }
 }
 
-function copy(tree: Tree, { language, types }: LoadedGrammar, source: SourceText): Omit<Syntax, 'problems'> {
+function copy(tree: Tree, { language, kinds }: LoadedGrammar, source: SourceText): Omit<Syntax, 'problems'> {
   const root = new SyntaxNode('file', null, 0, source.text.length, undefined, source)
   const comments: SourceComment[] = []
   const cursor = tree.walk()
   let parent: SyntaxNode | undefined = cursor.gotoFirstChild() ? root : undefined
   while (parent) {
     const id = cursor.nodeTypeId
-    if (types[id] === undefined) types[id] = cursor.nodeIsNamed ? cursor.nodeType : null
-    const type = types[id]
-    if (type) {
+    if (kinds[id] === undefined) kinds[id] = cursor.nodeIsNamed ? kindOf(cursor.nodeType) : null
+    const kind = kinds[id]
+    if (kind) {
       const field = language.fields[cursor.currentFieldId] ?? null
-      const node: SyntaxNode = new SyntaxNode(type, field, cursor.startIndex, cursor.endIndex, parent, source)
-      if (/comment$|^preproc_(end)?region$/.test(type))
-        comments.push({ text: node.text.trimEnd(), line: node.line, endLine: lastLineOf(node) })
+      const node: SyntaxNode = new SyntaxNode(kind.type, field, cursor.startIndex, cursor.endIndex, parent, source)
+      if (kind.isComment) comments.push({ text: node.text.trimEnd(), line: node.line, endLine: lastLineOf(node) })
       else {
-        parent.children.push(node)
-        if (cursor.gotoFirstChild()) {
+        parent.adopt(node)
+        if (!kind.isToken && cursor.gotoFirstChild()) {
           parent = node
           continue
         }
@@ -79,6 +89,10 @@ function copy(tree: Tree, { language, types }: LoadedGrammar, source: SourceText
   }
   cursor.delete()
   return { root, comments }
+}
+
+function kindOf(type: string): Kind {
+  return { type, isComment: COMMENT.test(type), isToken: TOKEN.test(type) }
 }
 
 function lastLineOf(node: SyntaxNode): number {

@@ -1,3 +1,4 @@
+import { indexBy } from '../../../../maps.ts'
 import { CheckSearch, type Outcome, whyHollow } from '../../check-search.ts'
 import { type Block, isWorseState, type Refinement } from '../../model.ts'
 import { ACTIVE, best, excluded, type Standing, worst } from '../../standing.ts'
@@ -53,45 +54,49 @@ async function judgeRun<F extends Facts>(
   bestSubtest: Standing | undefined,
   code: Codebase<F>,
 ): Promise<Standing> {
-  const nesting = code.nesting(owner)
-  const classes = (await Promise.all(nesting.map((member) => code.lineage(member)))).flat()
-  const marked = code.rules.inheritsMarks ? classes : nesting
-  const run: Run<F> = {
-    source: owner?.source ?? test.source,
-    owner,
-    test: test.routine,
-    tags: [
-      ...(test.source.blocks[test.routine.block as number]?.tags ?? []),
-      ...classes.flatMap(({ group }) => group.tags ?? []),
-    ],
-  }
-  const needs = marked.map(({ source, index, group }) => ({
-    source,
-    routine: { name: '', group: index, body: {}, needs: group.needs },
-    sure: true,
-  }))
-  const hooks = [...needs, ...hooksOf(run.source, classes, code), ...((await code.rules.setup?.(run, code)) ?? [])]
+  const source = owner?.source ?? test.source
+  const around = await code.once(owner ?? source, 'surroundings', () => surroundingsOf(source, owner, code))
+  const tags = [...(test.source.blocks[test.routine.block as number]?.tags ?? []), ...around.tags]
+  const run: Run<F> = { source, owner, test: test.routine, tags }
+  const hooks = code.rules.setup ? [...around.hooks, ...(await code.rules.setup(run, code))] : around.hooks
   const { body } = test.routine
   const outcome = body.asserts
     ? 'asserts'
     : await searchFor(owner, code).outcomeOf(test, body.tautology ? [QUESTION_MARK, UNWRAP] : [])
   return worst(
-    ...marked.map(({ group }) => group.standing),
+    around.standing,
     await findStop(test, hooks, owner, code),
     await code.rules.configured(run, code),
     outcome === 'asserts' ? ACTIVE : (bestSubtest ?? withoutAssertion(test.routine, outcome)),
   )
 }
 
+/** What all the tests of one class, or those outside any class of a file, have in common. */
+async function surroundingsOf<F extends Facts>(file: Source<F>, owner: Owner<F> | undefined, code: Codebase<F>) {
+  const classes = await code.classesAround(owner)
+  const marked = code.rules.inheritsMarks ? classes : code.nesting(owner)
+  const needs = marked.map(({ source, index, group }) => ({
+    source,
+    routine: { name: '', group: index, body: {}, needs: group.needs },
+    sure: true,
+  }))
+  return {
+    tags: classes.flatMap(({ group }) => group.tags ?? []),
+    standing: worst(...marked.map(({ group }) => group.standing)),
+    hooks: [...needs, ...hooksOf(file, classes, code)],
+  }
+}
+
 /** The set-up routines of a file and of these classes. One that is overridden runs only if the other calls it. */
 function hooksOf<F extends Facts>(file: Source<F>, classes: Owner<F>[], code: Codebase<F>): Target<F>[] {
   const hooks = new Map<unknown, Target<F>>()
   for (const { source, index } of [...classes, { source: file, index: undefined }]) {
-    for (const routine of code.once(source, 'hooks', () =>
-      source.facts.routines.filter(({ role }) => role === 'setup'),
-    )) {
+    const byGroup = code.once(source, 'hooks', () =>
+      indexBy(source.facts.routines, ({ role, group }) => (role === 'setup' ? [group] : [])),
+    )
+    for (const routine of byGroup.get(index) ?? []) {
       const key = routine.name || routine
-      if (routine.group === index && !hooks.has(key)) hooks.set(key, { source, routine, sure: true })
+      if (!hooks.has(key)) hooks.set(key, { source, routine, sure: true })
     }
   }
   return [...hooks.values()]

@@ -1,8 +1,10 @@
 import type { SourceText } from '../../source-text.ts'
 
+const NO_CHILDREN: SyntaxNode[] = []
+
 /** A named node of a syntax tree, as plain data. Punctuation, keywords and comments are left out. */
 export class SyntaxNode {
-  readonly children: SyntaxNode[] = []
+  children: SyntaxNode[] = NO_CHILDREN
 
   constructor(
     readonly type: string,
@@ -13,6 +15,14 @@ export class SyntaxNode {
     readonly parent: SyntaxNode | undefined,
     readonly source: SourceText,
   ) {}
+
+  /** Most nodes have at most two children, and an array that is pushed to reserves room for seventeen. */
+  adopt(child: SyntaxNode): void {
+    const { children } = this
+    if (children.length === 0) this.children = [child]
+    else if (children.length === 1) this.children = [children[0] as SyntaxNode, child]
+    else children.push(child)
+  }
 
   get text(): string {
     return this.source.text.slice(this.start, this.end)
