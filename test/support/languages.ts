@@ -20,3 +20,21 @@ export function language(name, path, wrap, rows) {
     }
   })
 }
+
+/** Each body becomes one test of a file, beside the files of `others`, and must get the state that it is listed under. */
+export function bodies(name, path, file, test, others, byState) {
+  describe(name, () => {
+    for (const [state, list] of Object.entries(byState)) {
+      for (const body of list) {
+        it(`is ${state}: ${body.replaceAll('\n', ' ')}`, async () => {
+          const { tests, problems } = await inventoryOf({ [path]: file + test(body), ...others }, ['.'])
+          assert.deepEqual(problems, [])
+          assert.deepEqual(
+            tests.map((each) => each.state),
+            [state],
+          )
+        })
+      }
+    }
+  })
+}

@@ -287,3 +287,7 @@ describe("the runner's configuration", () => {
     )
   })
 })
+
+test('does not take thousands of tests without semicolons for deep nesting', async () => {
+  assert.equal((await testsIn(`it('a', ${BODY})\n\n`.repeat(2600))).length, 2600)
+})

@@ -1,24 +1,7 @@
 import assert from 'node:assert/strict'
-import { describe, it } from 'node:test'
+import { it } from 'node:test'
+import { bodies } from '../../support/languages.ts'
 import { inventoryOf } from '../../support/sources.ts'
-
-/** Each body becomes one test of a file, beside the files of `others`, and must get the state that it is listed under. */
-function bodies(name, path, file, test, others, byState) {
-  describe(name, () => {
-    for (const [state, list] of Object.entries(byState)) {
-      for (const body of list) {
-        it(`is ${state}: ${body.replaceAll('\n', ' ')}`, async () => {
-          const { tests, problems } = await inventoryOf({ [path]: file + test(body), ...others }, ['.'])
-          assert.deepEqual(problems, [])
-          assert.deepEqual(
-            tests.map((each) => each.state),
-            [state],
-          )
-        })
-      }
-    }
-  })
-}
 
 const OK = 'expect(f()).toBe(1)'
 bodies(

@@ -29,6 +29,7 @@ export function chainOf(expression: Node): Chain {
 
 const ASSERT_MODULE =
   /^(?:node:)?assert(?:\/strict)?$|^(?:jsr:)?@std\/assert|\/asserts?(?:\/mod)?\.ts$|^(?:uvu\/assert|power-assert|tsd)$/
+const KNOWN_LIBRARY = /^(?:node:|jsr:|https:|assert\b|chai$|vitest$)/
 const CONTEXT_ASSERTION =
   /^(?:is|not|true|false|truthy|falsy|ok|notOk|fail|like|same|has|error|snapshot|assert|rejects|resolves|(?:not|doesNot)?(?:deep|strict|loose)*(?:equals?|same|match|regex|throws?(?:Async)?)|matchSnapshot)$/i
 /** Methods that fail the test by themselves: supertest's `expect`, `should`, mocks' `verify` and page objects' checks. */
@@ -50,6 +51,8 @@ export function readAssertion({ root, steps }: Chain, scope: Scope, text: string
   const [first] = steps
   // A function of this file is judged by what it does, whatever it is called.
   if (!first || (binding?.kind === 'value' && isCallable(binding.node))) return undefined
+  // `console.assert` only prints.
+  if (name === 'console') return undefined
   if (name === 'expect' || (first.name === 'expect' && (isContext || name === 'chai')))
     return readExpectation(steps, scope, text)
 
@@ -59,7 +62,8 @@ export function readAssertion({ root, steps }: Chain, scope: Scope, text: string
   if (isContext && first.name === 'pass') return 'tautology'
   if (isAssert || first.name === 'assert' || (isContext && CONTEXT_ASSERTION.test(first.name))) {
     if (isTautology(call.name || local, call.args, scope, text)) return 'tautology'
-    return binding?.kind === 'import' && binding.from.startsWith('.') && call === first ? 'presumed' : 'asserts'
+    const mayBeOwn = binding?.kind === 'import' && call === first && !KNOWN_LIBRARY.test(binding.from)
+    return mayBeOwn ? 'presumed' : 'asserts'
   }
   if (name === 'cy')
     return steps.some((step) => /^(?:should|and|contains|get|find\w*)$/.test(step.name)) ? 'asserts' : undefined
@@ -112,11 +116,28 @@ function isTautology(matcher: string, args: Node[], scope: Scope, text: string):
   ) {
     return !expected || isConstant(expected, scope)
   }
-  if (!isConstant(subject, scope)) return false
   const takesOneValue = /^(?:ok|assert|true|truthy|isTrue|isOk|toBeTruthy)$/.test(matcher)
+  if (isAlwaysTrue(subject, scope)) return takesOneValue || !expected || isConstant(expected, scope)
+  if (/^(?:toBeGreaterThanOrEqual|least|gte|isAtLeast)$/.test(matcher) && isNeverNegative(subject, expected))
+    return true
+  if (!isConstant(subject, scope)) return false
   if (subject.type === 'Literal' && takesOneValue) return Boolean(subject.value)
   if (subject.type === 'Literal' && expected?.type === 'Literal' && compares) return subject.value === expected.value
   return takesOneValue || !expected || isConstant(expected, scope)
+}
+
+/** `found || true` and `rows.length >= 0`. */
+function isAlwaysTrue(expression: Node, scope: Scope): boolean {
+  const { node } = scope.resolve(expression)
+  if (node.type === 'BinaryExpression') return node.operator === '>=' && isNeverNegative(node.left, node.right)
+  const isTrue = (side: Node) => side.type === 'Literal' && side.value === true
+  return node.type === 'LogicalExpression' && node.operator === '||' && (isTrue(node.left) || isTrue(node.right))
+}
+
+/** Whether a length is compared with zero. */
+function isNeverNegative(value: Node, bound: Node | undefined): boolean {
+  const isLength = value.type === 'MemberExpression' && keyName(value.property, value.computed) === 'length'
+  return isLength && bound?.type === 'Literal' && bound.value === 0
 }
 
 function isSameValue(a: Node, b: Node, text: string): boolean {

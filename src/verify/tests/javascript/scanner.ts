@@ -3,19 +3,11 @@ import { nest, OPEN, type Shelter, SWALLOWED } from '../checks.ts'
 import { limit } from '../standing.ts'
 import { type Chain, chainOf, readAssertion } from './assertions.ts'
 import type { Declarer, Declarers } from './declarers.ts'
-import {
-  calleeOf,
-  Effects,
-  isRuntimeSkip,
-  noteLeads,
-  noteSkip,
-  noteUse,
-  type Place,
-  sheltered,
-  startOf,
-} from './effects.ts'
-import { mayReturn, swallowedSteps, swallowsFailure } from './exits.ts'
+import { Effects, isRuntimeSkip, noteSkip, noteUse, type Place, sheltered, startOf } from './effects.ts'
+import { mayReturn } from './exits.ts'
 import { callOf } from './facts.ts'
+import { swallowedSteps, swallowsFailure } from './handlers.ts'
+import { calleeOf, noteLeads } from './leads.ts'
 import { type Binding, Scope } from './scope.ts'
 import { type Callable, forEachChild, isCallable, keyName, requiredModule, unwrap } from './syntax.ts'
 import { tagsOf } from './titles.ts'

@@ -89,6 +89,13 @@ export function keyName(key: Node, isComputed = false): string | undefined {
   return !isComputed && (key.type === 'Identifier' || key.type === 'PrivateIdentifier') ? key.name : undefined
 }
 
+/** `f` of `f()` and of `a.b.f()`, or `''`. */
+export function calledName(node: Node): string {
+  if (node.type !== 'CallExpression') return ''
+  const callee = unwrap(node.callee)
+  return (callee.type === 'MemberExpression' ? keyName(callee.property, callee.computed) : keyName(callee)) ?? ''
+}
+
 export function propertyOf(object: Node | undefined, name: string): Node | undefined {
   if (object?.type !== 'ObjectExpression') return undefined
   const found = object.properties.findLast(

@@ -1,7 +1,7 @@
 import { nest, OPEN, type Shelter } from '../../checks.ts'
 import { type Dialect, type Effect, stops } from '../shared/dialect.ts'
-import { lastFailureIn } from '../shared/exits.ts'
 import { splitCall } from '../shared/facts.ts'
+import { lastFailureIn } from '../shared/handlers.ts'
 import { FUNCTIONS, type SyntaxNode } from '../shared/syntax.ts'
 import { chain, comparison } from '../shared/tautology.ts'
 
@@ -120,8 +120,15 @@ function called(node: SyntaxNode, names: Names): Effect | undefined {
     (names.asserters.has(receiver ?? '') && name !== 'New') ||
     (receiver === 'this' && names.inSuite && (SUITE_ASSERTION.test(name) || name.startsWith('Fail')))
   if (isAssertion) return name.startsWith('Fail') ? 'fails' : (comparison(name, values) ?? 'asserts')
-  if (call === 'So' || name === 'EXPECT') return 'asserts'
+  if (call === 'So' || (name === 'EXPECT' && !isStub(node))) return 'asserts'
   // Whatever is handed the test can fail it.
   const presumed = (values.length < args.length && !PASSIVE.test(call)) || /^(assert|Assert|expect)/.test(name)
   return { call, presumed: presumed && !(receiver === 'this' && name === 'Assert') }
+}
+
+/** gomock's `AnyTimes` is met by no call at all. */
+function isStub(expectation: SyntaxNode): boolean {
+  for (let link = expectation.parent; link?.start === expectation.start; link = link.parent)
+    if (link.textOf('field') === 'AnyTimes') return true
+  return false
 }

@@ -8,6 +8,9 @@ const NAMED_AS_ASSERTION =
 /** On any other receiver, a method such as `verifyEmail` or `shouldRetry` is the product's. */
 const VERIFIER = /^this$|verif|mock/i
 
+const SOFT_LOCAL = /\b(?:SoftAssert(?:ions)?|var) (\w+) ?= ?new SoftAssert(?:ions)?\(/g
+const softLocals = new WeakMap<SyntaxNode, (string | undefined)[]>()
+
 export function javaDialect(node: SyntaxNode): Effect | undefined {
   if (node.type === 'assert_statement') return claim(node.children[0])
   if (node.type === 'method_invocation') return called(node)
@@ -21,11 +24,22 @@ export function javaDialect(node: SyntaxNode): Effect | undefined {
   return /^Assertion/.test(error) ? 'fails' : 'throws'
 }
 
+/** A soft assertion that a method makes for itself only collects failures, which `assertAll` then throws. */
+function isSoft(receiver: string, node: SyntaxNode): boolean {
+  if (receiver === 'this' || /^Assert/.test(receiver)) return false
+  const method = node.closest(({ type }) => type === 'method_declaration')
+  if (!method) return false
+  const locals = softLocals.get(method) ?? [...method.text.matchAll(SOFT_LOCAL)].map(([, name]) => name)
+  softLocals.set(method, locals)
+  return locals.includes(receiver)
+}
+
 function called(node: SyntaxNode): Effect {
   const name = node.textOf('name')
   const receiver = receiverName(node.get('object'))
   const args = node.get('arguments')?.children ?? []
   const call = `${receiver}.${name}`
+  if (name !== 'assertAll' && name.startsWith('assert') && isSoft(receiver, node)) return { call }
   const isFramework = /^(this|Assert(ions|JUnit)?|Assume|Assumptions|TestCase|Truth|MatcherAssert)$/.test(receiver)
   if (isFramework && /^assume[A-Z]|^assumingThat$/.test(name)) {
     const condition = /^assume(True|False)$/.test(name) ? args.find(({ type }) => type !== 'string_literal') : undefined

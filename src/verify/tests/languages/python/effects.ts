@@ -1,8 +1,8 @@
 import { nest, OPEN } from '../../checks.ts'
 import type { Standing } from '../../standing.ts'
 import { type Dialect, type Effect, stateWhen, stops } from '../shared/dialect.ts'
-import { shelterOfSuppress } from '../shared/exits.ts'
 import { splitCall } from '../shared/facts.ts'
+import { shelterOfSuppress } from '../shared/handlers.ts'
 import type { SyntaxNode } from '../shared/syntax.ts'
 import { chain, claim, comparison } from '../shared/tautology.ts'
 

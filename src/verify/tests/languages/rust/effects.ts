@@ -1,8 +1,8 @@
 import { SWALLOWED } from '../../checks.ts'
 import { isSettled } from '../shared/constants.ts'
 import { type Effect, stops } from '../shared/dialect.ts'
-import { failsAfter } from '../shared/exits.ts'
 import { QUESTION_MARK, UNWRAP } from '../shared/facts.ts'
+import { failsAfter } from '../shared/handlers.ts'
 import { type SyntaxNode, simpleName } from '../shared/syntax.ts'
 
 const RETURNS_ERROR = { error: 'Err', isOutright: true }

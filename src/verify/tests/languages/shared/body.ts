@@ -1,8 +1,9 @@
 import { CheckList, nest, OPEN, type Shelter } from '../../checks.ts'
 import { worst } from '../../standing.ts'
 import { type Dialect, type Effect, fixedTruth } from './dialect.ts'
-import { bowsOut, isHandling, shelterOfTry, thrownName } from './exits.ts'
+import { bowsOut } from './exits.ts'
 import { type Body, splitCall } from './facts.ts'
+import { isHandling, shelterOfTry, thrownName } from './handlers.ts'
 import { FUNCTIONS, type SyntaxNode } from './syntax.ts'
 
 const BRANCHES = new Set(

@@ -1,5 +1,4 @@
-import { ANY_ERROR, keepsOutcome, OPEN, PASSES_ON, type Shelter, SWALLOWED } from '../../checks.ts'
-import { FUNCTIONS, type SyntaxNode, simpleName } from './syntax.ts'
+import type { SyntaxNode } from './syntax.ts'
 
 const ABOUT_THE_MACHINE = /\benv\b|getenv|environ|GOOS|platform|\bShort\(|skip|OperatingSystem|PHP_OS|_loaded|cfg!/i
 const CHOICE = /^(if_(statement|expression)|let_declaration|match_expression|catch_clause|except_clause)$/
@@ -20,87 +19,6 @@ export function bowsOut(exit: SyntaxNode): boolean {
   if (/\b(assert|require)\w*[.(]/i.test(branch.textOf('condition'))) return false
   const holder = exit.closest(({ type }) => type !== 'expression_statement') as SyntaxNode
   return !exit.closest(({ type }) => LOOP.test(type)) && (!HOLDER.test(holder.type) || onlyTalks(holder))
-}
-
-const CATCHES_FAILURE: Record<string, RegExp> = {
-  except_clause: /^except\s*:|\b(AssertionError|failureException|(Base)?Exception)\b/,
-  // In Java a failed assertion is an Error, which `catch (Exception e)` lets through.
-  catch_formal_parameter: /\b(Throwable|(Assertion(Failed)?)?Error)\b/,
-  catch_clause: /^catch\s*$|[(|.\\ ](Throwable|(Xunit|Assert\w*|ExpectationFailed)?Exception|AssertionFailedError)\b/,
-}
-const HANDLER = /^(except|catch|finally)_clause$/
-const CALL =
-  /^(call|(function_|member_|scoped_)?call_expression|method_invocation|invocation_expression|macro_invocation)$/
-
-/** What a `try` catches and does not pass on. An assertion in a handler counts for itself. */
-export function shelterOfTry(attempt: SyntaxNode): Shelter {
-  const [last] = attempt.ofType('finally_clause')
-  if (last?.children.at(-1)?.ofType('return_statement').length) return SWALLOWED
-  const caught: string[] = []
-  for (const handler of attempt.ofType('except_clause', 'catch_clause')) {
-    const body = handler.children.at(-1)
-    if (!body) continue
-    const [parameter] = handler.ofType('catch_formal_parameter')
-    const types = parameter?.text ?? handler.source.text.slice(handler.start, body.start)
-    if (/\bwhen\b/.test(types)) continue
-    const isRetried = keepsOutcome(attempt.textOf('body'), body.text) && failsAfter(handler)
-    const drops = !isRetried && lastFailureIn(body) < 0
-    // The first handler that takes a failed assertion decides.
-    if (CATCHES_FAILURE[(parameter ?? handler).type]?.test(types)) return drops ? SWALLOWED : shelterOf(caught)
-    if (drops) caught.push(...errorsNamed(types))
-  }
-  return shelterOf(caught)
-}
-
-/** What Python's `suppress(…)` drops, given its arguments as written. */
-export function shelterOfSuppress(types: string): Shelter {
-  return CATCHES_FAILURE.except_clause?.test(types) ? SWALLOWED : shelterOf(errorsNamed(types))
-}
-
-function shelterOf(caught: string[]): Shelter {
-  return caught.length > 0 ? { caught } : OPEN
-}
-
-function errorsNamed(types: string): string[] {
-  return (types.match(/\b\p{Lu}\w*/gu) ?? []).map((name) => (/^(Runtime)?Exception$/.test(name) ? ANY_ERROR : name))
-}
-
-/** The type of the error that a node throws, as a handler would name it. */
-export function thrownName(node: SyntaxNode): string {
-  return simpleName(/^(?:(?:raise|throw)\s+(?:new\s+)?)?([\w.\\]+)/.exec(node.text)?.[1] ?? '') || 'Exception'
-}
-
-export function isHandling(node: SyntaxNode): boolean {
-  return HANDLER.test(node.closest(({ type }) => HANDLER.test(type) || FUNCTIONS.has(type))?.type ?? '')
-}
-
-/** Whether the function around a node goes on to throw, or to call such as `fail`. */
-export function failsAfter(node: SyntaxNode): boolean {
-  const holder = node.closest(({ type }) => FUNCTIONS.has(type))
-  return holder !== undefined && lastFailureIn(holder) >= node.end
-}
-
-const lastFailures = new WeakMap<SyntaxNode, number>()
-
-/** The offset of the last `throw`, or call such as `fail`, at or below a node; -1 if there is none. A skip is none. */
-export function lastFailureIn(root: SyntaxNode): number {
-  let last = lastFailures.get(root) ?? -1
-  if (lastFailures.has(root)) return last
-  root.walk((node) => {
-    if (/^(raise|throw)_/.test(node.type)) {
-      if (!/Skip|Aborted|Assumption|Inconclusive/.test(thrownName(node))) last = node.start
-    } else if (CALL.test(node.type)) {
-      const callee = node.get('name') ?? node.get('function') ?? node.get('macro')
-      const name = /\w*$/.exec(callee?.text.slice(-40) ?? '')?.[0] ?? ''
-      if (
-        PASSES_ON.test(name) ||
-        /^(panic|resume_unwind|reraise|(Try)?Set_?Exception|completeExceptionally)$/i.test(name)
-      )
-        last = node.start
-    }
-  })
-  lastFailures.set(root, last)
-  return last
 }
 
 function onlyTalks(node: SyntaxNode): boolean {

@@ -21,6 +21,7 @@ export function comparison(name: string, args: SyntaxNode[]): Effect | undefined
     if (fixedTruth(value) !== undefined || (kind === 'true' && isAlwaysTrue(value))) return 'tautology'
   }
   if (second && SAME_VALUES.test(kind) && isSameValue(first, second)) return 'tautology'
+  if (second && /^greater(than)?(or)?equal$/.test(kind) && isNeverNegative(first, second)) return 'tautology'
   const complete = (kind !== '' && ONE_VALUE.test(kind)) || (second !== undefined && TWO_VALUES.test(kind))
   return complete && args.every(isSettled) ? 'tautology' : undefined
 }
@@ -40,7 +41,13 @@ function isAlwaysTrue(node: SyntaxNode): boolean {
   if (!left || !right || more) return false
   const operator = node.source.text.slice(left.end, right.start).trim()
   if (operator === 'or' || operator === '||') return fixedTruth(left) === true || fixedTruth(right) === true
+  if (operator === '>=' && isNeverNegative(left, right)) return true
   return /^(===?|is|[<>]=)$/.test(operator) && isSameValue(left, right)
+}
+
+/** Whether a length is compared with zero. */
+function isNeverNegative(value: SyntaxNode, bound: SyntaxNode): boolean {
+  return bound.text === '0' && /^(len|count)\([\w.$]+\)$|^[\w.]+\.(size\(\)|length|Length)$/.test(value.text)
 }
 
 /** Two calls that are written alike may still give different results. */
