@@ -3,7 +3,7 @@ import { utimesSync } from 'node:fs'
 import * as v from 'valibot'
 import { formatJson, parseJson } from '../../parse.ts'
 import { isSymlink } from '../../store/disk.ts'
-import { bestEffort, readFileIfPresent, replaceFile } from '../../store/disk-files.ts'
+import { bestEffort, readFileIfPresent, replaceFile, STAGED_PREFIX } from '../../store/disk-files.ts'
 import { keepInVault } from '../../store/file-state.ts'
 import type { Hash, Link } from '../../store/link.ts'
 import type { Project } from '../../store/project.ts'
@@ -11,7 +11,7 @@ import { findRepository } from '../../store/repository.ts'
 import type { Store } from '../../store/store.ts'
 import type { Transaction } from '../../store/transaction.ts'
 import { type Entry, WITHHELD, walkTree } from '../../store/tree.ts'
-import { foldersAbove } from '../../verify/tests/test-paths.ts'
+import { folderOf, foldersAbove } from '../../verify/tests/test-paths.ts'
 import { projectMasker } from '../secrets.ts'
 import { type Started, spoolFolder } from '../spool.ts'
 import type { Baseline } from './baseline.ts'
@@ -98,5 +98,17 @@ export async function changesOfKilled(here: Project, transaction: Transaction, s
     return { content: keepInVault(transaction, content), mode }
   })
   transaction.afterCommit(() => dropCopies(project, baseline, changes.files))
+  for (const folder of new Set(changes.files.map(({ path }) => folderOf(path))))
+    removeHalfWritten(project, folder, endedMs)
   return { project, changes }
+}
+
+/** What `replaceFile` leaves if it is cut short. No listing shows it, so no step would remove it. */
+function removeHalfWritten({ root, store }: Project, folder: string, endedMs: number): void {
+  const { disk } = store.host
+  for (const name of bestEffort(() => disk.list(`${root}/${folder}`)) ?? []) {
+    const path = `${root}/${folder}/${name}`
+    const isStaged = name.startsWith(STAGED_PREFIX) && /^[0-9a-f]{16}$/.test(name.slice(STAGED_PREFIX.length))
+    if (isStaged && (disk.lstat(path)?.ctimeMs ?? 0) <= endedMs) bestEffort(() => disk.remove(path))
+  }
 }

@@ -41,6 +41,7 @@ test('undo takes back what a killed set-up changed, and spares what was written 
   await killAfter(
     root,
     `save({}); until(isSaved); fs.rmSync('docs/a.md'); fs.rmSync('package.json'); fs.symlinkSync('src', 'link')
+    write(path.dirname(request.journal) + '/.tea-staged-0123456789abcdef', '')
     for (const file of ['package.json', '.env', 'docs/b.md', 'tests/unit/a.js']) write(file, process.env.DEPLOY_TOKEN)`,
   )
   writeFiles(root, { 'mine.txt': 'Mine', 'docs/b.md': 'Mine too' })
