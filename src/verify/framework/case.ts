@@ -1,6 +1,7 @@
 import type { Link } from '../../store/link.ts'
 import type { ObjectReader } from '../../store/objects.ts'
-import type { SetupFacts } from './facts.ts'
+import { findEntry } from '../../store/tree.ts'
+import { BEGAN_FOLDER, type SetupFacts } from './facts.ts'
 import { type Journal, testCommands } from './journal.ts'
 import type { Phase, SetupRequest } from './request.ts'
 import type { Issue } from './verdict.ts'
@@ -28,6 +29,11 @@ export function presentAmong({ facts }: Case, paths: string[]): Set<string> {
   return new Set(paths.filter((path) => present.has(path)))
 }
 
+/** The project as the first run of a resumed set-up found it, if that is known. */
+export function firstInput({ objects, context }: Case): Link | undefined {
+  return findEntry(objects, context, BEGAN_FOLDER)?.link ?? undefined
+}
+
 export function isSameSet(a: string[], b: string[]): boolean {
   return new Set(a).size === new Set(b).size && new Set([...a, ...b]).size === new Set(a).size
 }
@@ -39,6 +45,7 @@ export function listed(paths: string[]): string {
 }
 
 /** Whether the contract was first seen in a journal that was already finished. */
-export function isContractLate({ facts }: Case): boolean {
+export function isContractLate({ facts }: Pick<Case, 'facts'>): boolean {
+  if (facts.wasContractLate) return true
   return !facts.resumed.some((journal) => testCommands(journal)) && facts.frozen?.status !== 'in-progress'
 }

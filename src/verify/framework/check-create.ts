@@ -4,7 +4,7 @@ import { checkPipeline, formatFinding } from '../pipelines/check.ts'
 import { type ProjectFiles, treeFiles } from '../test-commands/files.ts'
 import { resolveCommand } from '../test-commands/resolve.ts'
 import { extensionOf, isForeignPath } from '../tests/test-paths.ts'
-import { type Case, isContractLate, journalIssue, listed, presentAmong } from './case.ts'
+import { type Case, firstInput, isContractLate, journalIssue, listed, presentAmong } from './case.ts'
 import { ciCommands, configPaths, type Journal, testCommands, testFolders } from './journal.ts'
 import type { Issue, SetupVerdict } from './verdict.ts'
 
@@ -48,7 +48,11 @@ function* checkNotNarrowed(seen: Case): Generator<Issue> {
   const picked = pickedFiles(journal, files)
   if (!picked?.every((path) => files.read(path))) return
   const isLate = isContractLate(seen)
-  if (!isLate && pickedFiles(journal, treeFiles(objects, input))?.every((path) => picked.includes(path))) return
+  if (
+    !isLate &&
+    pickedFiles(journal, treeFiles(objects, firstInput(seen) ?? input))?.every((path) => picked.includes(path))
+  )
+    return
   const leftOut = testFolders(journal).flatMap((folder) => {
     const entry = findEntry(objects, after, folder)
     const paths = entry?.kind === 'directory' ? Array.from(walkTree(objects, entry.link, folder), ([path]) => path) : []

@@ -1,12 +1,11 @@
 import { isWithin } from '../../store/names.ts'
-import { findEntry } from '../../store/tree.ts'
 import { diffTrees } from '../../store/tree-diff.ts'
 import { checkPipeline, formatFinding } from '../pipelines/check.ts'
 import { isPipelinePath } from '../pipelines/platform.ts'
 import { type ProjectFiles, treeFiles } from '../test-commands/files.ts'
-import { type Case, journalIssue } from './case.ts'
+import { type Case, firstInput, journalIssue } from './case.ts'
 import type { Change } from './check-changes.ts'
-import { BEGAN_FOLDER, type Digest } from './facts.ts'
+import type { Digest } from './facts.ts'
 import { syntaxProblem } from './syntax.ts'
 import type { Issue } from './verdict.ts'
 
@@ -19,9 +18,9 @@ export function checkEdit(seen: Case, changes: Change[]): Issue[] {
     const problem = recordProblem(seen, input)
     if (problem) issues.push(journalIssue(seen, 'edit_applied', 'EDIT_UNACCOUNTED', `${input.path} ${problem}.`))
   }
-  const { objects, input, after, context, request, facts } = seen
+  const { objects, input, after, request, facts } = seen
   // An edit that was made before a Resume is not among this run's changes.
-  const began = findEntry(objects, context, BEGAN_FOLDER)?.link ?? undefined
+  const began = firstInput(seen)
   const earlier = facts.inputs.filter(({ before, after }) => request.resume && before?.content !== after?.content)
   const changed = began ? [...diffTrees(objects, began, after)] : [...changes, ...earlier]
   const [old, now] = [treeFiles(objects, began ?? input), treeFiles(objects, after)]

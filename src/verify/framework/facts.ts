@@ -6,7 +6,7 @@ export const RERUN_FILE = 'rerun.json'
 /** The folder of the context that holds each validation report, at its path in the project. */
 export const REPORTS_FOLDER = 'reports'
 
-/** The folder of the context that holds the project as the first run of a resumed Edit found it, if that is known. */
+/** The folder of the context that holds the project as the first run of a resumed set-up found it, if that is known. */
 export const BEGAN_FOLDER = 'began'
 
 const DigestSchema = v.object({
@@ -24,8 +24,10 @@ export const SetupFactsSchema = v.object({
   previousId: v.nullable(v.string()),
   /** The journal as each attempt that resumed it found it. */
   resumed: v.array(JournalSchema),
-  /** The journal when it was first seen to hold test commands, while the agent ran. */
+  /** The journal when it was first seen to hold test commands, in this run or an earlier one of this set-up. */
   frozen: v.nullable(JournalSchema),
+  /** Whether an earlier run of this set-up first saw the contract in a finished journal. */
+  wasContractLate: v.optional(v.boolean(), false),
   /** Each path that the journal names and that exists, with whether it was written since the command began. */
   present: v.array(v.object({ path: v.string(), isNew: v.boolean() })),
   /** The inputs when the set-up began, where that is known, and now. */

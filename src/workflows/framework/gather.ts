@@ -6,6 +6,7 @@ import type { Masker } from '../../run/masker.ts'
 import type { ProjectWatch } from '../../run/project-watch/project-watch.ts'
 import { isCredentialFile } from '../../store/credential-files.ts'
 import { putTree, readTree } from '../../store/tree.ts'
+import { isContractLate } from '../../verify/framework/case.ts'
 import { BEGAN_FOLDER, FACTS_FILE, REPORTS_FOLDER, type SetupFacts } from '../../verify/framework/facts.ts'
 import { type Journal, namedPaths } from '../../verify/framework/journal.ts'
 import { PHASES, phasesOf, readSetupRequest } from '../../verify/framework/request.ts'
@@ -57,11 +58,12 @@ export function gatherFacts(run: OpenRun, gathering: Gathering): Journal | undef
       })),
       changedCredentials: projectWatch.changedCredentials(),
       inherited: [],
+      wasContractLate: false,
       isSavedRequestIntact,
       isHistoryIntact: run.isHistoryIntact(),
     }
-    if (request.resume && journal) facts.inherited = inherit(run, facts, journal)
-    run.addContext(FACTS_FILE, formatJson(masker.json(facts)))
+    const inherited = request.resume && journal ? inherit(run, facts, journal) : {}
+    run.addContext(FACTS_FILE, formatJson(masker.json({ ...facts, ...inherited })))
     return journal
   } catch (error) {
     if (!(error instanceof TeaError)) throw error
@@ -70,15 +72,19 @@ export function gatherFacts(run: OpenRun, gathering: Gathering): Journal | undef
   }
 }
 
-/** Records the project as an Edit's first run found it, and returns the stray changes of the earlier runs. */
-function inherit(run: OpenRun, facts: SetupFacts, journal: Journal): string[] {
+/** What a Resume takes over from the earlier runs of its set-up. It also records the project as the first one found it. */
+function inherit(run: OpenRun, facts: SetupFacts, journal: Journal): Partial<SetupFacts> {
   const { after, start, transaction } = run
   const { objects } = transaction
-  if (!after) return []
+  if (!after) return {}
   const request = readSetupRequest(objects, start.request)
   const earlier = earlierRuns(run, after, journal.runId)
-  const began = request.operation === 'edit' && earlier.at(-1)?.input
+  const began = earlier.at(-1)?.input
   if (began) run.addContext(BEGAN_FOLDER, putTree(transaction, readTree(objects, began)))
   const seen = { objects, input: start.input, after, request, facts, journal, phases: phasesOf(request.scope) }
-  return inheritedChanges(seen, earlier)
+  const first = earlier.findLast((each) => each.seen?.facts.frozen)?.seen
+  return {
+    inherited: inheritedChanges(seen, earlier),
+    ...(first && { frozen: first.facts.frozen, wasContractLate: isContractLate(first) }),
+  }
 }

@@ -105,9 +105,12 @@ const FALSE_SUCCESSES = {
 }
 for (const [name, [script, code, scope = 'both']] of Object.entries(FALSE_SUCCESSES)) {
   test(`Create is incomplete with ${name}`, async () => {
-    const setup = await setUpIn(app(), script, { scope })
+    const root = app()
+    const setup = await setUpIn(root, script, { scope })
     assert.equal(setup.status, 'incomplete')
     assert.ok(codesOf(setup).includes(code), JSON.stringify(setup.verdict.issues))
+    if (!/^CONTRACT_|PROJECT_ALTERED/.test(code)) return
+    assert.equal((await setUpIn(root, '', { operation: 'resume' })).status, 'incomplete', 'A Resume laundered it.')
   })
 }
 
