@@ -30,8 +30,14 @@ export interface Inventory {
   hashOf(path: string): Hash | undefined
 }
 
+interface InventoryRequest extends FrozenTree {
+  testDirs?: readonly string[]
+  /** Other files are left out of the inventory, and read only as helpers or where they are cited. */
+  only?: (path: string) => boolean
+}
+
 /** Finds the tests of a frozen project: in `testDirs`, else in `tests/` if there is one, else everywhere. */
-export async function takeInventory(request: FrozenTree & { testDirs?: readonly string[] }): Promise<Inventory> {
+export async function takeInventory(request: InventoryRequest): Promise<Inventory> {
   const sources = new Sources(request)
   const named = (request.testDirs ?? []).map((folder) => folder.replace(/^\.(?:\/|$)|\/+$/g, ''))
   const hasDefault = sources.paths.some((path) => path.startsWith(`${DEFAULT_TEST_DIR}/`))
@@ -48,7 +54,7 @@ export async function takeInventory(request: FrozenTree & { testDirs?: readonly 
     helpersOf: (file) => sources.once(`helpers:${file}`, () => findHelpers(sources, scope, file)),
     hashOf: (path) => sources.hashOf(path),
   }
-  for (const path of sources.paths) {
+  for (const path of request.only ? sources.paths.filter(request.only) : sources.paths) {
     const language = scope.unparsedLanguageOf(path)
     if (language) inventory.unparsed.push({ file: path, language })
     if (!scope.mayHoldTests(path)) continue

@@ -106,6 +106,8 @@ export interface Refinement {
   block?: number
   state: TestState
   reason?: string
+  /** For a `hollow` test, whose state hides any condition on it: the best state that its subtests can have. */
+  ceiling?: Omit<Refinement, 'block' | 'ceiling'>
 }
 
 /** The frozen project. Paths are project-relative, with forward slashes. */

@@ -14,6 +14,14 @@ export interface TestFile {
   problems: (ParseProblem | { line: null; message: string })[]
 }
 
+interface Context {
+  title: string
+  suites: string[]
+  level: TestLevel | undefined
+  /** The `suites` of the blocks in it. */
+  titles: string[] | undefined
+}
+
 const NO_LABELS: FileLabels = { labellings: [], ofTests: [], header: { stories: [], isAside: false, claims: [] } }
 
 /** The tests of one file, each in its final state. `limit` is the best state that any of them can have. */
@@ -37,13 +45,14 @@ export async function readTestFile(sources: Sources, path: string, limit?: Refin
   if (limit) refinements.push(limit)
   const standings = settleStates(parsed.blocks, refinements)
   const fileLevel = levelOfPath(path) ?? parsed.level ?? 'unit'
-  const contexts: { titles: string[]; level: TestLevel | undefined }[] = []
+  const contexts: Context[] = []
   for (const block of parsed.blocks) {
     const index = contexts.length
     const outer = block.parent === undefined ? undefined : contexts[block.parent]
+    if (outer) outer.titles ??= [...outer.suites, outer.title]
     const suites = outer?.titles ?? []
     const level = block.level ?? levelOfTitle(block.title) ?? outer?.level
-    contexts.push({ titles: suites.concat(block.title), level })
+    contexts.push({ title: block.title, suites, level, titles: undefined })
     if (block.kind === 'suite') continue
     const { state, reason } = standings[index] ?? block
     file.tests.push({
@@ -65,7 +74,8 @@ export async function readTestFile(sources: Sources, path: string, limit?: Refin
 }
 
 function settleStates(blocks: Block[], refinements: Refinement[]): Standing[] {
-  const own: Standing[] = [...blocks]
+  if (refinements.length === 0 && blocks.every(({ state }) => state === 'active')) return blocks
+  const own: Refinement[] = [...blocks]
   let limit = ACTIVE
   for (const refinement of refinements) {
     if (refinement.block === undefined) limit = worst(limit, refinement)
@@ -75,7 +85,7 @@ function settleStates(blocks: Block[], refinements: Refinement[]): Standing[] {
   const settled = own.map((standing, index) => {
     const parent = blocks[index]?.parent
     const inherited = (parent === undefined ? undefined : handedDown[parent]) ?? limit
-    handedDown.push(assertsNothing(standing) ? inherited : worst(standing, inherited))
+    handedDown.push(worst(assertsNothing(standing) ? standing.ceiling : standing, inherited))
     return worst(standing, inherited)
   })
   // A test that only runs subtests is as good as the best of them. Children follow their parents, so go backwards.

@@ -187,3 +187,13 @@ describe('cited tests', async () => {
       assert.equal((await cite('adds an item', 1, other)).kind, 'missing')
   })
 })
+
+test('reads only the files that are asked for, with their helpers', async () => {
+  const tree = frozenTree({
+    'tests/a.test.js': "import { paid } from './h'; it('a', () => paid())",
+    'tests/h.js': 'export const paid = () => expect(f()).toBe(1)',
+    'tests/b.test.js': "it('b', (",
+  })
+  const { tests, problems } = await takeInventory({ ...tree, only: (path) => path === 'tests/a.test.js' })
+  assert.deepEqual([tests.map(({ title, state }) => [title, state]), problems], [[['a', 'active']], []])
+})

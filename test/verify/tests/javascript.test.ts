@@ -203,6 +203,15 @@ describe('states', () => {
     9,
   )
   statesHold(
+    'a condition on a test that only runs subtests',
+    `import test from 'node:test'; import { needsDocker } from './gates'
+    test('conditional a', { skip: !docker }, async (t) => { await t.test('conditional b', ${BODY}) })
+    test('conditional c', async (t) => { needsDocker(t); await t.test('conditional d', (t) => t.test('conditional e', ${BODY})) })
+    test('conditional f', async (t) => { if (ci) t.skip(); await t.test('conditional g', ${BODY}) })`,
+    7,
+    { 'tests/gates.ts': 'export function needsDocker(t) { if (!up()) t.skip() }' },
+  )
+  statesHold(
     'AVA',
     `import test from 'ava'; test('active', (t) => { t.is(f(), 1) }); test.serial('hollow', (t) => { t.pass() }); test.before('a', ${BODY})`,
     2,

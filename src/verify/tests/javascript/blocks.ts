@@ -1,10 +1,9 @@
 import type { CallExpression, Node, Program } from 'oxc-parser'
 import { push } from '../../../maps.ts'
-import { whyHollow } from '../check-search.ts'
 import { OPEN } from '../checks.ts'
 import { type Block, isWorseState } from '../model.ts'
 import type { SourceText } from '../source-text.ts'
-import { ACTIVE, limit, type Standing } from '../standing.ts'
+import { limit, type Standing } from '../standing.ts'
 import { type Declarer, Declarers, forwardsBody } from './declarers.ts'
 import { type Effects, isRuntimeSkip, noteUse, type Place, startOf } from './effects.ts'
 import { onlyFails } from './exits.ts'
@@ -88,7 +87,8 @@ export class BlockFinder implements Observer {
       if (effects.leavesEarly)
         standing = limit(standing, { state: 'conditional', reason: 'it may return before it asserts anything' })
       effects.countThrows()
-      const own = placeholder ?? bodyStanding(effects)
+      // Only the other files can tell whether a test that asserts nothing itself stays hollow, and why.
+      const own: Standing = placeholder ?? { state: effects.checks.asserts ? 'active' : 'hollow' }
       if (own.state === 'hollow') declaration.ifAsserting = { state: standing.state, reason: standing.reason }
       standing = limit(standing, own)
     }
@@ -220,10 +220,6 @@ function optionStandings(options: Node | undefined): Standing[] {
     const certain = name === 'skip' || name === 'ignore' ? 'skipped' : 'todo'
     return [{ state: /Literal$/.test(value.type) ? certain : 'conditional', reason: `it has the option ${name}` }]
   })
-}
-
-function bodyStanding({ checks, hasTautology }: Effects): Standing {
-  return checks.asserts ? ACTIVE : { state: 'hollow', reason: `it ${whyHollow('silent', hasTautology)}` }
 }
 
 function isTrue(node: Node | undefined): boolean {

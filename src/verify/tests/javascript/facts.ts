@@ -16,24 +16,22 @@ export function useOf(call: string): Use {
   return [from, name]
 }
 
-/** What a test, a suite's hooks or a helper do through other files. */
-export interface Calls extends Checks {
-  /** All that it calls there, any of which may skip it, as positions in `Facts.uses`. */
+export interface Helper extends Checks {
+  /** All that it calls in other files, any of which may skip a test, as positions in `Facts.uses`. */
   uses?: number[]
-}
-
-export interface Helper extends Calls {
   skips?: true
   /** For an alias of `test` or `describe`: the state of what it declares. */
   declares?: Standing
 }
 
-export interface BlockFacts extends Calls {
+export interface BlockFacts extends Checks {
   /** The imported function that declared it, where that is not the runner's own. */
   declaredBy?: number
   /** The state it has if one of its leads turns out to assert. */
   ifAsserting?: Standing
 }
+
+export const WHOLE_FILE = -1
 
 export interface Facts {
   /** The runners that can run the file, as far as it shows. Empty if any might. */
@@ -42,8 +40,10 @@ export interface Facts {
   isTestCode: boolean
   imports: string[]
   uses: Use[]
-  /** By block index. `file` is for calls outside any block. */
-  blocks: Record<string, BlockFacts>
+  /** For each of `uses`, the indexes of the blocks that call it. A call outside any block has `WHOLE_FILE`. */
+  callers: number[][]
+  /** The blocks that have any facts, with their indexes. */
+  blocks: [number, BlockFacts][]
   /** Pairs of a name and what it does. A method's name begins with a dot. */
   helpers: [string, Helper][]
   /** `[name, from, name there]`, where `export *` has `*` for both names. */

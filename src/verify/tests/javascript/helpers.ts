@@ -1,9 +1,9 @@
 import { indexBy } from '../../../maps.ts'
 import { CheckSearch, whyHollow } from '../check-search.ts'
-import type { ParsedFile, Refinement, SourceProject } from '../model.ts'
-import { ACTIVE, type Standing, worst } from '../standing.ts'
+import { isWorseState, type ParsedFile, type Refinement, type SourceProject } from '../model.ts'
+import { type Standing, worst } from '../standing.ts'
 import { folderOf, isHelperPath } from '../test-paths.ts'
-import { callOf, type Facts, type Helper, type Use, useOf } from './facts.ts'
+import { callOf, type Facts, type Helper, type Use, useOf, WHOLE_FILE } from './facts.ts'
 import { importsOf, resolveModule } from './modules.ts'
 
 type Project = SourceProject<Facts>
@@ -18,32 +18,38 @@ interface Found {
 /** Corrects states by what imported helpers do: assert, skip the test, or stand for `describe.skip`. */
 export async function refineByHelpers(path: string, file: ParsedFile<Facts>, project: Project): Promise<Refinement[]> {
   const { facts } = file
+  const limits = await limitsOn(path, facts, project)
   const refinements: Refinement[] = []
-  const skipping: boolean[] = []
-  for (const use of facts.uses)
-    skipping.push(await project.once(`skips:${folderOf(path)}:${callOf(use)}`, () => skips(path, use, project)))
-  const hasSkipper = skipping.includes(true)
-  for (const key in facts.blocks) {
-    const calls = facts.blocks[key]
-    if (!calls || !(hasSkipper || calls.ifAsserting || calls.declaredBy !== undefined)) continue
-    const block = key === 'file' ? undefined : file.blocks[Number(key)]
-    let standing: Standing = block ?? ACTIVE
-    if (calls.ifAsserting) {
-      const outcome = await searchOf(project).outcomeOf({ path, facts, helper: calls })
-      if (outcome === 'asserts') standing = calls.ifAsserting
-      else if (standing.state === 'hollow')
-        standing = { state: 'hollow', reason: `it ${whyHollow(outcome, calls.tautology)}` }
-    }
-    const limits: Standing[] = []
-    const skipper = facts.uses[calls.uses?.find((index) => skipping[index]) ?? -1]
-    if (skipper) limits.push({ state: 'conditional', reason: `it calls ${skipper[1]}, which may skip it` })
-    const declarer = facts.uses[calls.declaredBy ?? -1]
-    if (declarer) limits.push(await declaredState(path, declarer, project))
-    standing = worst(standing, ...limits)
-    if (standing === (block ?? ACTIVE) || (!block && standing.state === 'active')) continue
-    refinements.push({ ...(block && { block: Number(key) }), state: standing.state, reason: standing.reason })
+  for (const [block, own] of facts.blocks) {
+    if (!own.ifAsserting) continue
+    const ceiling = worst(own.ifAsserting, limits.get(block))
+    const outcome = await searchOf(project).outcomeOf({ path, facts, helper: own })
+    const hollow: Standing = { state: 'hollow', reason: `it ${whyHollow(outcome, own.tautology)}` }
+    refinements.push(outcome === 'asserts' ? { block, ...ceiling } : { block, ...worst(hollow, ceiling), ceiling })
+    limits.delete(block)
+  }
+  for (const [block, standing] of limits) {
+    if (!isWorseState(standing.state, file.blocks[block]?.state ?? 'active')) continue
+    refinements.push(block === WHOLE_FILE ? standing : { block, ...standing })
   }
   return refinements
+}
+
+/** By block index: the best state that the helpers which it calls, or is declared through, allow. */
+async function limitsOn(path: string, facts: Facts, project: Project): Promise<Map<number, Standing>> {
+  const limits = new Map<number, Standing>()
+  for (const [index, use] of facts.uses.entries()) {
+    if (!(await project.once(`skips:${folderOf(path)}:${callOf(use)}`, () => skips(path, use, project)))) continue
+    const standing: Standing = { state: 'conditional', reason: `it calls ${use[1]}, which may skip it` }
+    for (const block of facts.callers[index] ?? []) limits.set(block, worst(limits.get(block), standing))
+  }
+  for (const [block, { declaredBy = -1 }] of facts.blocks) {
+    const use = facts.uses[declaredBy]
+    if (!use) continue
+    const declared = project.once(`declares:${folderOf(path)}:${callOf(use)}`, () => declaredState(path, use, project))
+    limits.set(block, worst(limits.get(block), await declared))
+  }
+  return limits
 }
 
 async function declaredState(path: string, use: Use, project: Project): Promise<Standing> {

@@ -1,11 +1,12 @@
 import type { Node, ParseResult, Program } from 'oxc-parser'
+import type { Checks } from '../checks.ts'
 import type { ParsedFile, TestLevel } from '../model.ts'
 import { SourceText } from '../source-text.ts'
 import { BlockFinder } from './blocks.ts'
 import { runnerOfModule } from './declarers.ts'
 import type { Effects } from './effects.ts'
 import { type Exports, findExports, findMethods } from './exports.ts'
-import { type BlockFacts, type Calls, callOf, type Facts, type Helper, type Runner, type Use } from './facts.ts'
+import { callOf, type Facts, type Helper, type Runner, type Use, WHOLE_FILE } from './facts.ts'
 import { Scope } from './scope.ts'
 import { isCallable, isEmpty, parseSyntax } from './syntax.ts'
 
@@ -25,7 +26,7 @@ export function parseJavaScript(text: string, path: string): ParsedFile<Facts> {
 }
 
 function noFacts(): Facts {
-  return { runners: [], isTestCode: false, imports: [], uses: [], blocks: {}, helpers: [], reexports: [] }
+  return { runners: [], isTestCode: false, imports: [], uses: [], callers: [], blocks: [], helpers: [], reexports: [] }
 }
 
 function readSyntax(syntax: ParseResult, text: string): ParsedFile<Facts> {
@@ -42,7 +43,7 @@ function readSyntax(syntax: ParseResult, text: string): ParsedFile<Facts> {
   facts.isTestCode = finder.scanner.callsExpect || facts.imports.some(runnerOfModule)
   // Node's runner ignores `.only` unless it is started with --test-only.
   finder.settle(facts.runners[0] !== 'node', (callable) => exportedNodes.has(callable))
-  const uses = new UseTable(facts.uses)
+  const uses = new UseTable(facts)
   recordBlocks(facts, finder, uses)
   recordHelpers(facts, finder, uses, scope, { ...exported, values: [...exported.values, ...findMethods(program)] })
 
@@ -61,39 +62,41 @@ function readSyntax(syntax: ParseResult, text: string): ParsedFile<Facts> {
 }
 
 class UseTable {
-  readonly #uses: Use[]
+  readonly #facts: Facts
   readonly #positions = new Map<string, number>()
 
-  constructor(uses: Use[]) {
-    this.#uses = uses
+  constructor(facts: Facts) {
+    this.#facts = facts
   }
 
-  add(use: Use): number {
-    const key = callOf(use)
-    const position = this.#positions.get(key) ?? this.#uses.push(use) - 1
-    this.#positions.set(key, position)
+  add(use: Use, key = callOf(use)): number {
+    let position = this.#positions.get(key)
+    if (position === undefined) {
+      position = this.#facts.uses.push(use) - 1
+      this.#facts.callers.push([])
+      this.#positions.set(key, position)
+    }
     return position
   }
 
-  callsOf(effects: Effects, keepsChecks: boolean): Calls {
-    const uses = [...effects.uses.values()].filter((use) => !runnerOfModule(use[0]))
-    const calls: Calls = keepsChecks ? effects.checks.summary() : {}
-    if (uses.length > 0) calls.uses = uses.map((use) => this.add(use))
-    if (keepsChecks && effects.hasTautology) calls.tautology = true
-    return calls
+  addAll({ uses }: Effects): number[] {
+    const positions = []
+    for (const [key, use] of uses) if (!runnerOfModule(use[0])) positions.push(this.add(use, key))
+    return positions
   }
 }
 
+function checksOf({ checks, hasTautology }: Effects): Checks {
+  return hasTautology ? { ...checks.summary(), tautology: true } : checks.summary()
+}
+
 function recordBlocks(facts: Facts, finder: BlockFinder, uses: UseTable): void {
-  const record = (key: string | number, calls: BlockFacts) => {
-    if (Object.keys(calls).length > 0) facts.blocks[key] = calls
-  }
-  record('file', uses.callsOf(finder.effects, false))
+  for (const use of uses.addAll(finder.effects)) facts.callers[use]?.push(WHOLE_FILE)
   for (const [index, { effects, importedAs, ifAsserting }] of finder.declarations.entries()) {
-    const calls: BlockFacts = uses.callsOf(effects, ifAsserting !== undefined)
-    if (importedAs) calls.declaredBy = uses.add(importedAs)
-    if (ifAsserting) calls.ifAsserting = ifAsserting
-    record(index, calls)
+    for (const use of uses.addAll(effects)) facts.callers[use]?.push(index)
+    if (!importedAs && !ifAsserting) continue
+    const declaredBy = importedAs && uses.add(importedAs)
+    facts.blocks.push([index, { ...(ifAsserting && checksOf(effects)), ifAsserting, declaredBy }])
   }
 }
 
@@ -113,7 +116,7 @@ function recordHelpers(facts: Facts, finder: BlockFinder, uses: UseTable, scope:
     const declarer = name.startsWith('.') ? undefined : finder.declarers.of(expression, scope)
     if (!effects && (!declarer || declarer.isUnknown)) continue
     const helper: Helper = {
-      ...(effects && uses.callsOf(effects, true)),
+      ...(effects && { ...checksOf(effects), uses: uses.addAll(effects) }),
       ...(isCallable(node) && isEmpty(node) && { empty: true }),
       ...(effects && effects.skip.state !== 'active' && { skips: true }),
       ...(declarer && { declares: { state: declarer.state, reason: declarer.reason } }),
