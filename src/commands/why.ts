@@ -26,8 +26,9 @@ export default storeCommand({
     const runs = rev === undefined ? publishedRuns(project) : [await resolveRev(project, rev)]
     const found = explainCriterion(project, id, runs)
     if (found.length === 0) throw unknownCriterion(project, id, runs)
-    const holding = [...new Set(found.map(({ run }) => run))]
-    const reasons = rev === undefined ? await findStaleness(project, holding) : []
+    const verdicts = new Map(found.map(({ run, verdict }) => [run, verdict]))
+    const holding = [...verdicts.keys()]
+    const reasons = rev === undefined ? await findStaleness(project, holding, verdicts) : []
     const staleOf = (run: Run) => reasons[holding.indexOf(run)] ?? []
     const more =
       found.length > MAX_SHOWN ? [`and ${found.length - MAX_SHOWN} more. Put the story first, as in 4.2-${id}`] : []

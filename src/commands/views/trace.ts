@@ -20,7 +20,9 @@ export default {
   },
 
   compare({ store }, before, after) {
-    const [from, to] = [before, after].map((run) => readTraceVerdict(store.objects, run))
+    const from = readTraceVerdict(store.objects, before)
+    const isSame = from && after.status === 'completed' && before.verdict?.hash === after.verdict?.hash
+    const to = isSame ? from : readTraceVerdict(store.objects, after)
     const word = (run: Run, verdict?: TraceVerdict) => (verdict ? gateWord(verdict) : verdictWord(run.status))
     const head = `${bold('Gate')}  ${word(before, from)} → ${word(after, to)}  (${cyan(shortId(before.id))} → ${cyan(shortId(after.id))})`
     const gate = { before: from?.gate?.status ?? null, after: to?.gate?.status ?? null }

@@ -52,7 +52,7 @@ export function compareCriteria(before: Row[], after: Row[]): CriterionChange[] 
 }
 
 function changeOf(before: Row | undefined, after: Row | undefined, { id, text }: Row): CriterionChange {
-  const [from, to] = [countedTests(before), countedTests(after)]
+  const [from, to] = haveSameTests(before, after) ? [NO_TESTS, NO_TESTS] : [countedTests(before), countedTests(after)]
   const only = (these: typeof from, others: typeof from) =>
     [...these].flatMap(([key, test]) => (others.has(key) ? [] : [test]))
   return {
@@ -68,7 +68,21 @@ function changeOf(before: Row | undefined, after: Row | undefined, { id, text }:
   }
 }
 
+const NO_TESTS = new Map<string, TestPlace>()
+const testsOf = (row: Row | undefined) => (row && 'tests' in row ? row.tests : [])
+
+function haveSameTests(before: Row | undefined, after: Row | undefined): boolean {
+  if (before === after) return true
+  const [from, to] = [testsOf(before), testsOf(after)]
+  return (
+    from.length === to.length &&
+    from.every(
+      ({ file, title, counts }, at) => file === to[at]?.file && title === to[at].title && counts === to[at].counts,
+    )
+  )
+}
+
 function countedTests(row: Row | undefined): Map<string, TestPlace> {
-  const tests = row && 'tests' in row ? row.tests.filter(({ counts }) => counts) : []
+  const tests = testsOf(row).filter(({ counts }) => counts)
   return new Map(tests.map(({ file, line, title }) => [`${file}\0${title}`, { file, line, title }]))
 }

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { parseJson } from '../../parse.ts'
+import { parseJson, parseShape } from '../../parse.ts'
 import type { Run } from '../../store/manifest.ts'
 import type { ObjectReader } from '../../store/objects.ts'
 import {
@@ -165,10 +165,25 @@ const TraceFailureSchema = v.object({
 })
 export type TraceFailure = v.InferOutput<typeof TraceFailureSchema>
 
-/** Undefined unless the run is a completed trace. */
+const TestsLaterSchema = v.object({
+  ...TraceVerdictSchema.entries,
+  criteria: v.array(v.object({ ...TracedCriterionSchema.entries, tests: v.unknown() })),
+})
+
+/**
+ * Undefined unless the run is a completed trace. The tests are most of a verdict and few readers need all, so those of a
+ * criterion are checked when they are first read.
+ */
 export function readTraceVerdict(objects: ObjectReader, run: Run): TraceVerdict | undefined {
   if (run.kind !== 'trace' || run.status !== 'completed' || !run.verdict) return undefined
-  return parseJson(TraceVerdictSchema, objects.read(run.verdict), 'verdict.json')
+  const verdict = parseJson(TestsLaterSchema, objects.read(run.verdict), 'verdict.json')
+  for (const row of verdict.criteria) {
+    const unchecked = row.tests
+    let tests: TracedTest[] | undefined
+    const get = () => (tests ??= parseShape(TracedCriterionSchema.entries.tests, unchecked, 'A test in verdict.json'))
+    Object.defineProperty(row, 'tests', { get })
+  }
+  return verdict as TraceVerdict
 }
 
 /** Undefined for a completed run. */

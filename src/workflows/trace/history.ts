@@ -3,10 +3,11 @@ import type { Project } from '../../store/project.ts'
 import { isRevoked, publishedRuns } from '../../store/publication.ts'
 import { normaliseId, qualifyId } from '../../verify/criteria/ids.ts'
 import { type CriterionChange, compareCriteria, type Row, rowsOf } from '../../verify/trace/compare.ts'
-import { readTraceVerdict } from '../../verify/trace/verdict.ts'
+import { readTraceVerdict, type TraceVerdict } from '../../verify/trace/verdict.ts'
 
 export interface Explanation {
   run: Run
+  verdict: TraceVerdict
   criterion: Row
   /** The run in which its coverage, text or tests last changed. `change` is null if that is the first one that is kept. */
   since: { run: Run; change: CriterionChange | null }
@@ -24,9 +25,15 @@ export function explainCriterion(project: Project, id: string, runs = publishedR
   }
   return runs.flatMap((run) => {
     const verdict = readTraceVerdict(project.store.objects, run)
-    const rows = verdict ? rowsOf(verdict).filter(isWanted) : []
+    if (!verdict) return []
+    const rows = rowsOf(verdict).filter(isWanted)
     const since = findLastChanges(project, run, rows)
-    return rows.map((criterion) => ({ run, criterion, since: since.get(criterion.id) ?? { run, change: null } }))
+    return rows.map((criterion) => ({
+      run,
+      verdict,
+      criterion,
+      since: since.get(criterion.id) ?? { run, change: null },
+    }))
   })
 }
 

@@ -5,12 +5,16 @@ import type { Run } from '../../store/manifest.ts'
 import type { Project } from '../../store/project.ts'
 import { diffTrees, type FileDifference } from '../../store/tree-diff.ts'
 import { readTraceRequest } from '../../verify/trace/request.ts'
-import { readTraceVerdict } from '../../verify/trace/verdict.ts'
+import { readTraceVerdict, type TraceVerdict } from '../../verify/trace/verdict.ts'
 import { findNewerEvidence } from './newer-evidence.ts'
 import { readPresent } from './present.ts'
 
-/** Why each of these verdicts no longer describes the project. Nothing is written. */
-export async function findStaleness(project: Project, runs: Run[]): Promise<string[][]> {
+/** Why each of these verdicts no longer describes the project. Nothing is written. `known` holds any already read. */
+export async function findStaleness(
+  project: Project,
+  runs: Run[],
+  known?: Map<Run, TraceVerdict>,
+): Promise<string[][]> {
   const { objects } = project.store
   const requests = runs.map((run) =>
     objects.has(run.request.hash) ? readTraceRequest(objects, run.request) : undefined,
@@ -27,7 +31,7 @@ export async function findStaleness(project: Project, runs: Run[]): Promise<stri
   const reasons: string[][] = []
   for (const [index, run] of runs.entries()) {
     const request = requests[index]
-    const verdict = run.verdict && objects.has(run.verdict.hash) ? readTraceVerdict(objects, run) : undefined
+    const verdict = known?.get(run) ?? (run.verdict && objects.has(run.verdict.hash) && readTraceVerdict(objects, run))
     if (!request || !verdict) {
       reasons.push(['its request or verdict is no longer in the store'])
       continue
