@@ -11,7 +11,7 @@ import type { State } from '../store/state.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { type Entry, findEntry } from '../store/tree.ts'
 import { diffTrees, type FileDifference } from '../store/tree-diff.ts'
-import { readTestRunFacts } from '../verify/junit/recorded.ts'
+import { RESULTS_FILE, readTestRunFacts } from '../verify/junit/recorded.ts'
 import { findStandingRuns, isConclusive, readTestRun, type StandingRun } from '../verify/junit/standing.ts'
 import { unlessPurged } from './unless-purged.ts'
 
@@ -65,6 +65,8 @@ export function findTestRuns(
   const ofTree = runs
     .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
     .flatMap((run) => {
+      const results = findEntry(objects, run.output, RESULTS_FILE)?.link
+      if (results && objects.isPurged(results.hash)) return []
       const read = () => isSameTree(objects, run, tree, outputs, options.declared ?? []) && readTestRun(objects, run)
       return unlessPurged(read) || []
     })

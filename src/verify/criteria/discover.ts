@@ -2,6 +2,7 @@ import { TeaError } from '../../errors.ts'
 import { isWithin } from '../../store/names.ts'
 import { isFileEntry, walkTree } from '../../store/tree.ts'
 import { type FrozenProject, readDocument } from './document.ts'
+import { isRequirementsName } from './file-names.ts'
 import type { Criterion, RequirementDocument } from './model.ts'
 import { mergeDocuments } from './project-set.ts'
 import { isIn, matchPart, noCriteria, unknownTarget } from './select.ts'
@@ -29,22 +30,14 @@ const OTHER_NAME =
 /** Finds the project's requirements in a frozen tree: each story and epic once, with ids that are unique among them. */
 export async function discoverRequirements(
   { objects, input, memo }: FrozenProject,
-  { under = '', exclude = [] }: { under?: string; exclude?: string[] } = {},
+  { exclude = [] }: { exclude?: string[] } = {},
 ): Promise<Discovery> {
   const isExcluded = (path: string) => exclude.some((folder) => folder !== '' && isWithin(path, folder))
-  const isUnder = (path: string) => under === '' || isWithin(path, under)
-  const enter = (path: string) =>
-    !isExcluded(path) && (isWithin(under, path) || (isUnder(path) && mayHoldRequirements(path)))
+  const enter = (path: string) => !isExcluded(path) && mayHoldRequirements(path)
   const found: RequirementDocument[] = []
   const unreadable: Discovery['unreadable'] = []
   for (const [path, entry] of walkTree(objects, input, '', enter)) {
-    if (
-      !isFileEntry(entry) ||
-      !isUnder(path) ||
-      isExcluded(path) ||
-      !isCandidate(path.slice(under === '' ? 0 : under.length + 1))
-    )
-      continue
+    if (!isFileEntry(entry) || !isCandidate(path)) continue
     const result = await memo(`requirements ${entry.link.hash} ${path}`, () =>
       readCandidate(path, objects.read(entry.link)),
     )
@@ -78,10 +71,11 @@ function mayHoldRequirements(folder: string): boolean {
 }
 
 function isCandidate(path: string): boolean {
+  if (!isRequirementsName(path)) return false
   const folders = path.split('/')
   const name = folders.pop() ?? ''
   if (/\.feature$/i.test(name)) return !folders.some((folder) => /^(templates?|examples?)$/i.test(folder))
-  if (!/\.(md|markdown)$/i.test(name) || /^\.(kiro|specify)$/.test(folders.at(-1) ?? '')) return false
+  if (/^\.(kiro|specify)$/.test(folders.at(-1) ?? '')) return false
   const isNamed = REQUIREMENTS_NAME.test(name)
   const isFeature = (at: number) =>
     isNamed && at === folders.length - 1 && REQUIREMENTS_FOLDER.test(folders[at - 1] ?? '')

@@ -3,8 +3,8 @@ export function baseName(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1).replace(/(?<=.)\.[^.]*$/, '')
 }
 
-export function folderOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf('/')))
+export function isRequirementsName(path: string): boolean {
+  return /\.(md|markdown|feature)$/i.test(path)
 }
 
 /** The story that a file is named for: `4-2-refunds.md`, `1.3.story.md`, `spec-5-2-queue.md`. A date is none. */

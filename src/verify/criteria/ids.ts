@@ -14,6 +14,11 @@ export function isSameId(a: string, b: string): boolean {
   return normaliseId(a) === normaliseId(b)
 }
 
+/** Whether a normalised id is one that most stories have, such as `AC-3` or `AC-3-B`. */
+export function isPlainNumber(id: string): boolean {
+  return /^(AC|CA)-\d+(-[A-Z])?$/.test(id)
+}
+
 export function qualifyId(owner: string, id: string): string {
   return `${owner}-${id}`
 }

@@ -1,7 +1,8 @@
+import { indexBy } from '../../maps.ts'
 import { sha256 } from '../../store/link.ts'
 import { collapseSpaces } from '../text.ts'
 import type { Draft } from './draft.ts'
-import { normaliseId, qualifyId, withOrdinal } from './ids.ts'
+import { isPlainNumber, normaliseId, qualifyId, withOrdinal } from './ids.ts'
 import { higherPriority } from './labels.ts'
 import type { Criterion, DocumentNote } from './model.ts'
 
@@ -15,13 +16,7 @@ const MAX_TITLE_LENGTH = 100
 
 /** Gives drafts their ids and hashes. A repeat is merged, and a different text under a used id is kept beside it. */
 export function numberDrafts(path: string, drafts: OwnedDraft[], notes: DocumentNote[]): Criterion[] {
-  const owners = new Map<string, OwnedDraft[]>()
-  for (const draft of drafts) {
-    const owner = draft.kind === 'requirement' ? 'requirement' : (ownerName(draft) ?? '')
-    const owned = owners.get(owner) ?? []
-    owned.push(draft)
-    owners.set(owner, owned)
-  }
+  const owners = indexBy(drafts, (draft) => [draft.kind === 'requirement' ? 'requirement' : (ownerName(draft) ?? '')])
   const criteria = [...owners.values()].flatMap((owned) => numberOwned(path, owned)).sort((a, b) => a.line - b.line)
   const written = new Set(drafts.filter(({ id }) => id !== null).map(({ line }) => line))
   if (owners.size - Number(owners.has('requirement')) > 1) qualify(criteria, ({ line }) => written.has(line))
@@ -122,8 +117,6 @@ function qualify(criteria: Criterion[], isWritten: (criterion: Criterion) => boo
     if (owner && needsOwner) criterion.id = qualifyId(owner, criterion.localId)
   }
 }
-
-const isPlainNumber = (key: string) => /^(AC|CA)-\d+(-[A-Z])?$/.test(key)
 
 function shorten(text: string): string {
   const letters = [

@@ -1,5 +1,5 @@
-import { baseName, epicOfStory, folderOf, slug } from './file-names.ts'
-import { normaliseId, qualifyId, withOrdinal } from './ids.ts'
+import { baseName, epicOfStory, slug } from './file-names.ts'
+import { isPlainNumber, normaliseId, qualifyId, withOrdinal } from './ids.ts'
 import { higherPriority } from './labels.ts'
 import type { Criterion, RequirementDocument } from './model.ts'
 import { sharedWordShare } from './words.ts'
@@ -103,15 +103,19 @@ function qualifyAll(documents: RequirementDocument[]): void {
   for (const criterion of all) {
     const { id, localId, story, epic, kind, path } = criterion
     const isBare = id === localId || id.startsWith(`${localId}-`)
-    if (kind !== 'acceptance' || (isBare && !/^(AC|CA)-\d+(-[A-Z])?$/.test(normaliseId(localId)))) continue
+    if (kind !== 'acceptance' || (isBare && !isPlainNumber(normaliseId(localId)))) continue
     const owner = isNumberedStory(story) ? story : story === null && epic ? `E${epic}` : undefined
     if (!owner || isBare) criterion.id = qualifyId(owner ?? documentName(path), id)
   }
   const counts = new Map<string, number>()
-  const count = (id: string) =>
-    counts.set(normaliseId(id), (counts.get(normaliseId(id)) ?? 0) + 1).get(normaliseId(id)) ?? 0
+  const count = (id: string) => {
+    const key = normaliseId(id)
+    const position = (counts.get(key) ?? 0) + 1
+    counts.set(key, position)
+    return position
+  }
   for (const { id } of all) count(id)
-  const clashing = all.filter(({ id }) => (counts.get(normaliseId(id)) ?? 0) > 1)
+  const clashing = counts.size === all.length ? [] : all.filter(({ id }) => (counts.get(normaliseId(id)) ?? 0) > 1)
   for (const criterion of clashing) {
     const id = qualifyId(documentName(criterion.path), criterion.id)
     const position = count(id)
@@ -122,5 +126,5 @@ function qualifyAll(documents: RequirementDocument[]): void {
 /** The file's name, or its folder's where the file is named for its kind. */
 function documentName(path: string): string {
   const isGeneric = /^(spec|requirements|readme|index|story)$/i.test(baseName(path))
-  return (isGeneric && slug(folderOf(path).split('/').at(-1) ?? '')) || slug(baseName(path)) || 'document'
+  return (isGeneric && slug(path.split('/').at(-2) ?? '')) || slug(baseName(path)) || 'document'
 }

@@ -1,3 +1,4 @@
+import { indexBy } from '../../maps.ts'
 import { normaliseId } from './ids.ts'
 import type { Criterion } from './model.ts'
 
@@ -11,15 +12,9 @@ const CITED_STORY =
 /** Returns a function that finds the criteria a name could mean. More than one means that it is ambiguous. */
 export function indexCriteria<C extends Citable>(criteria: readonly C[]): (name: string) => C[] {
   const exact = new Map(criteria.map((criterion) => [normaliseId(criterion.id), criterion]))
-  const others = new Map<string, C[]>()
-  for (const criterion of criteria) {
-    const { id, localId = id, story, aliases = [] } = criterion
-    for (const key of new Set([localId, ...aliases, ...(story ? [`${story} ${localId}`] : [])].map(normaliseId))) {
-      const known = others.get(key) ?? []
-      known.push(criterion)
-      others.set(key, known)
-    }
-  }
+  const others = indexBy(criteria, ({ id, localId = id, story, aliases = [] }) => {
+    return new Set([localId, ...aliases, ...(story ? [`${story} ${localId}`] : [])].map(normaliseId))
+  })
   return (name) => {
     const key = normaliseId(name).replace(/^STORY-/, '')
     const found = exact.get(key)

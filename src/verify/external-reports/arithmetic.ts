@@ -1,5 +1,6 @@
 import { PRIORITIES, type Priority } from '../criteria/model.ts'
-import type { Coverage } from './matrix.ts'
+import { bucketOf, decideGate, describeGateCriteria } from '../trace/gate.ts'
+import type { Coverage } from '../trace/vocabulary.ts'
 import { demandEqual, rejection } from './rejection.ts'
 import { type GateFile, LEVELS, type Summary } from './shapes.ts'
 
@@ -18,11 +19,8 @@ export function checkCounts(summary: Summary, rows: { priority: Priority; covera
     demandEqual(`The summary's coverage.${name}.total`, share.total, own.length)
     demandEqual(`The summary's coverage.${name}.covered`, share.covered, covered)
     // Dividing first, in floating point, rounds 23 of 40 to 57. Both that and the exact 58 are in use.
-    const [divided, exact] =
-      own.length === 0
-        ? [100, 100]
-        : [Math.round((covered / own.length) * 100), Math.round((covered * 100) / own.length)]
-    if (share.pct !== exact) demandEqual(`The summary's coverage.${name}.pct`, share.pct, divided)
+    if (share.pct !== Math.round((covered * 100) / own.length))
+      demandEqual(`The summary's coverage.${name}.pct`, share.pct, bucketOf(own.length, covered).pct)
   }
   demandEqual(
     "The summary's tests.cases",
@@ -52,28 +50,13 @@ export function checkGateFields(summary: Summary, gate: GateFile | undefined): v
   }
   if (!gate) throw rejection('The gate file is missing.')
   const { inventory, priority_breakdown: buckets } = summary.coverage
-  const meets = ({ covered, total }: Summary['coverage']['inventory'], percent: number) =>
-    covered * 100 >= percent * total
-  const statuses = {
-    p0_status: meets(buckets.P0, 100) ? 'MET' : 'NOT_MET',
-    p1_status: meets(buckets.P1, 90) ? 'MET' : meets(buckets.P1, 80) ? 'PARTIAL' : 'NOT_MET',
-    overall_status: meets(inventory, 80) ? 'MET' : 'NOT_MET',
-  }
-  const criteria = {
-    ...statuses,
-    p0_coverage_required: '100%',
-    p0_coverage_actual: `${buckets.P0.pct}%`,
-    p1_coverage_target: '90%',
-    p1_coverage_minimum: '80%',
-    p1_coverage_actual: `${buckets.P1.pct}%`,
-    overall_coverage_minimum: '80%',
-    overall_coverage_actual: `${inventory.pct}%`,
-  }
+  const counts = { overall: inventory, priorities: buckets }
+  const criteria = describeGateCriteria(counts, decideGate(counts))
   for (const [name, value] of Object.entries(criteria))
     demandEqual(`The summary's gate_criteria.${name}`, summary.gate_criteria?.[name], value)
   const { snapshot_at, collection_status, gate_basis, gate_status, risk_summary } = summary
   const repeated = {
-    ...statuses,
+    ...{ p0_status: criteria.p0_status, p1_status: criteria.p1_status, overall_status: criteria.overall_status },
     evaluated_at: snapshot_at,
     collection_status,
     gate_basis,

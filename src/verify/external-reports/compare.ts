@@ -22,7 +22,7 @@ export function findDisagreements(claims: ReportClaims, derived: Derived): strin
     ['live_evidence.fresh_failed', claimed.fresh_failed ?? live.freshFailed, live.freshFailed],
     ['live_evidence.requirements_live_only', claimed.requirements_live_only ?? 0, derived.requirementsLiveOnly],
   ]
-  if (derived.isSynthetic) pairs.push(['oracle.synthetic', claims.oracle.synthetic, true])
+  if (derived.isSynthetic) pairs.push(['oracle.synthetic', claims.isSynthetic, true])
   if (live.present) {
     pairs.push([
       'live_evidence.current_source_sha',

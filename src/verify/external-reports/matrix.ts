@@ -1,10 +1,9 @@
 import { normaliseId } from '../criteria/ids.ts'
 import { type Line, plainText, readLines } from '../criteria/lines.ts'
 import type { Priority } from '../criteria/model.ts'
+import { COVERAGES, type Coverage } from '../trace/vocabulary.ts'
 import { demandEqual, rejection } from './rejection.ts'
 import type { LedgerRow } from './shapes.ts'
-
-export type Coverage = 'FULL' | 'PARTIAL' | 'UNIT-ONLY' | 'INTEGRATION-ONLY' | 'NONE'
 
 export interface CitedTest {
   file: string
@@ -21,7 +20,7 @@ export interface MatrixClaim {
   tests: CitedTest[]
 }
 
-const STATUS = /^(FULL|PARTIAL|UNIT-ONLY|INTEGRATION-ONLY|NONE)\b/
+const STATUS = new RegExp(`^(${COVERAGES.join('|')})\\b`)
 const DETAIL = /^([\p{L}\p{N}][\p{L}\p{N}_.-]*)(?: \((P[0-3])\))?: (.*)$/u
 /** What a cited test does is prose, which may name a host and its port, or a line of the product. */
 const STEP = /^(Given|When|Then|And|But)\b/

@@ -38,13 +38,7 @@ export interface Expectation {
 export interface ReportClaims {
   gate: Summary['gate_status'] | null
   collectionStatus: Summary['collection_status']
-  basis: Summary['inventory_basis']
-  oracle: {
-    resolutionMode: Summary['oracle']['resolution_mode']
-    confidence: Summary['confidence']
-    sources: string[]
-    synthetic: boolean
-  }
+  isSynthetic: boolean
   live: Summary['live_evidence']
 }
 
@@ -101,16 +95,14 @@ function read(reports: ExternalReports, { target, criteria, collectionMode, matr
     if (summary.gate_status || decision !== 'WAIVED')
       demandEqual("The gate decision in the matrix's text", decision, summary.gate_status)
   }
-  const { resolution_mode: resolutionMode, confidence, sources } = summary.oracle
-  const synthetic =
+  const isSynthetic =
     summary.oracle.synthetic || ['synthetic_requirements', 'user_journeys'].includes(summary.inventory_basis)
   return {
     mapping: { schemaVersion: 1, criteria: rows },
     claims: {
       gate: summary.gate_status ?? null,
       collectionStatus: summary.collection_status,
-      basis: summary.inventory_basis,
-      oracle: { resolutionMode, confidence, sources, synthetic },
+      isSynthetic,
       live: summary.live_evidence,
     },
   }

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
 import { PRIORITIES } from '../criteria/model.ts'
+import { COVERAGE_LEVELS, CollectionStatusSchema, GateStatusSchema, STEPS } from '../trace/vocabulary.ts'
 
 const count = v.pipe(v.number(), v.integer(), v.minValue(0))
 const filled = v.pipe(v.string(), v.trim(), v.nonEmpty('It is blank'))
@@ -9,15 +10,7 @@ const target = v.looseObject({ type: v.string(), id: v.nullish(v.union([v.string
 const each = <const Key extends string, S extends v.GenericSchema>(keys: readonly Key[], schema: S) =>
   v.entriesFromList(keys, schema)
 
-const GATE_STATUSES = ['PASS', 'CONCERNS', 'FAIL'] as const
-export const LEVELS = ['e2e', 'api', 'component', 'unit', 'live', 'other'] as const
-export const STEPS = [
-  'step-01-load-context',
-  'step-02-discover-tests',
-  'step-03-map-criteria',
-  'step-04-analyze-gaps',
-  'step-05-gate-decision',
-]
+export const LEVELS = [...COVERAGE_LEVELS, 'other'] as const
 
 export const FrontmatterSchema = v.looseObject({
   runScope: v.string(),
@@ -43,7 +36,7 @@ export const SummarySchema = v.looseObject({
     v.check((time) => !Number.isNaN(Date.parse(time)), 'It is no date'),
   ),
   ...each(['repo', 'evaluator', 'source_sha', 'collection_mode'], v.string()),
-  collection_status: v.picklist(['COLLECTED', 'INACCESSIBLE', 'DEFERRED_SHARED', 'WAIVED', 'RESTRICTED']),
+  collection_status: CollectionStatusSchema,
   inventory_basis: v.picklist(['acceptance_criteria', 'synthetic_requirements', 'openapi_endpoints', 'user_journeys']),
   gate_basis: v.picklist(['priority_thresholds', 'none']),
   target,
@@ -69,7 +62,7 @@ export const SummarySchema = v.looseObject({
   }),
   ...each(['blockers', 'rejected_evidence', 'recommendations'], v.array(v.unknown())),
   links: v.looseObject({ trace_report_path: v.string() }),
-  gate_status: v.optional(v.picklist(GATE_STATUSES)),
+  gate_status: v.optional(GateStatusSchema),
   gate_criteria: v.optional(v.record(v.string(), v.unknown())),
 })
 export type Summary = v.InferOutput<typeof SummarySchema>

@@ -79,8 +79,11 @@ export function readTestRunFacts(objects: ObjectReader, run: Pick<Run, 'context'
 
 /** Every result in a run's reports. */
 export function readResults(objects: ObjectReader, run: Pick<Run, 'output'>): TestResult[] {
-  const bytes = readTreeFile(objects, run.output, RESULTS_FILE)
-  return bytes ? parseJson(v.array(TestResultSchema), bytes, RESULTS_FILE) : []
+  return parseResults(readTreeFile(objects, run.output, RESULTS_FILE), RESULTS_FILE)
+}
+
+export function parseResults(bytes: Uint8Array | undefined, file: string): TestResult[] {
+  return bytes ? parseJson(v.array(TestResultSchema), bytes, file) : []
 }
 
 /** The results of a `tea run` that a verdict may rest on. */

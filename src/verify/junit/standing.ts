@@ -20,7 +20,8 @@ export interface StandingRun {
 export function readTestRun(objects: ObjectReader, run: Run): RecordedRun {
   const request = objects.isPurged(run.request.hash) ? undefined : readTestRunRequest(objects, run)
   const command = request ? JSON.stringify([request.folder, request.argv]) : run.request.hash
-  return { run, verdict: readTestRunVerdict(objects, run), command }
+  const verdict = readTestRunVerdict(objects, run)
+  return { run, verdict, command }
 }
 
 /** Whether a run says how its command fares on the frozen files. One that skipped all, or edited them, does not. */

@@ -1,5 +1,5 @@
 import { push } from '../../maps.ts'
-import { normaliseId } from '../criteria/ids.ts'
+import { isPlainNumber, normaliseId } from '../criteria/ids.ts'
 import type { Criterion, RequirementDocument } from '../criteria/model.ts'
 import { remembering } from '../remembering.ts'
 import { folderOf, nameOf } from '../tests/test-paths.ts'
@@ -90,11 +90,6 @@ export class Catalogue {
     if (!isPlainNumber(found.at(-1)?.id ?? '')) return { id: first.id, units: this.holding(first.id) }
     return { id: found.at(-1)?.id ?? first.id, units: [...new Set(found.flatMap(({ id }) => this.holding(id)))] }
   }
-}
-
-/** `AC-3` or `AC-3-B`, which most stories have. */
-export function isPlainNumber(id: string): boolean {
-  return /^AC-\d+(?:-[A-Z])?$/.test(id)
 }
 
 export function matchIn(unit: Unit, claim: Claim): Match | undefined {

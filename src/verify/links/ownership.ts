@@ -1,5 +1,6 @@
+import { isPlainNumber } from '../criteria/ids.ts'
 import type { TestFile } from '../tests/test-file.ts'
-import { type Catalogue, isPlainNumber, isSameRequirement, matchIn, type Unit } from './catalogue.ts'
+import { type Catalogue, isSameRequirement, matchIn, type Unit } from './catalogue.ts'
 import type { FileLists } from './file-lists.ts'
 import type { Claim, Handle, Owner } from './model.ts'
 import { findStories, storyHandle } from './stories.ts'

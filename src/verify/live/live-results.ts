@@ -4,7 +4,7 @@ import { parseJson } from '../../parse.ts'
 import { isSameId } from '../criteria/ids.ts'
 import { type Citable, indexCriteria } from '../criteria/references.ts'
 
-export const DISPOSITIONS = [
+const DISPOSITIONS = [
   'invalid',
   'fail',
   'blocked',

@@ -1,13 +1,13 @@
 import { TeaError } from '../../errors.ts'
 import { parseJson } from '../../parse.ts'
-import { Link, sha256 } from '../../store/link.ts'
+import { Link } from '../../store/link.ts'
 import { readTreeFile } from '../../store/tree.ts'
 import type { Criterion } from '../criteria/model.ts'
 import { indexCriteria } from '../criteria/references.ts'
 import type { ReportClaims } from '../external-reports/read.ts'
 import type { Evidence } from '../judge.ts'
 import { checkClaim } from './citations.ts'
-import { type Claim, checkPriority, countedRecords, isSameText } from './claims.ts'
+import { type Claim, checkPriority, countedRecords, isSameText, proposeCriteria } from './claims.ts'
 import type { TraceFacts } from './context.ts'
 import { type Finding, listSome, Rejection } from './findings.ts'
 import { type Citation, type MappingEntry, MappingSchema } from './mapping.ts'
@@ -132,14 +132,6 @@ function lineCounter({ objects }: Evidence, inventory: Survey['inventory']): (fi
     counts.set(hash, count)
     return count
   }
-}
-
-/** Makes criteria of what an agent proposed. They have no place in any document. */
-export function proposeCriteria(proposed: { id: string; text: string }[]): Criterion[] {
-  return proposed.map(({ id, text }) => ({
-    ...{ id, localId: id, aliases: [], kind: 'acceptance' as const, story: null, epic: null, title: text, text },
-    ...{ priority: null, path: '', line: 0, source: '', hash: sha256(text) },
-  }))
 }
 
 async function readEntries(

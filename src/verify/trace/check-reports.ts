@@ -2,7 +2,7 @@ import { findDisagreements } from '../external-reports/compare.ts'
 import type { LiveEvidence } from '../live/live-results.ts'
 import type { Answer } from './answer.ts'
 import { Rejection } from './findings.ts'
-import { countBuckets, decideGate } from './gate.ts'
+import { countBuckets, decideGate, isCovered } from './gate.ts'
 import type { CollectionStatus } from './vocabulary.ts'
 
 /**
@@ -16,7 +16,7 @@ export function checkReports(
   const { live, isInferred } = facts
   const rows = entries.map(({ priority, coverage }) => ({ priority: priority ?? 'P1', coverage }))
   const liveOnly = entries.filter(({ coverage, tests }) => coverage !== 'NONE' && tests.length === 0).length
-  const { status } = decideGate(countBuckets(rows, ({ coverage }) => coverage === 'FULL'))
+  const { status } = decideGate(countBuckets(rows, isCovered))
   // A skill is not told that a failure with no usable status or revision caps the gate, so it may say either.
   const isKnownCap = live.freshFailed > 0 || live.freshness === 'unreadable' || claims.gate === 'CONCERNS'
   const isCapped = isInferred || liveOnly > 0 || ((live.capsGate || live.unclear.length > 0) && isKnownCap)

@@ -1,4 +1,6 @@
-import type { Priority } from '../criteria/model.ts'
+import { push } from '../../maps.ts'
+import { sha256 } from '../../store/link.ts'
+import type { Criterion, Priority } from '../criteria/model.ts'
 import type { LiveEvidence } from '../live/live-results.ts'
 import type { CitedTest } from './citations.ts'
 import type { Finding } from './findings.ts'
@@ -18,6 +20,14 @@ export interface Claim {
   judgedBy: TracedCriterion['judgedBy']
   /** The live records that the claim already takes into account. */
   weighedLive: string[]
+}
+
+/** Makes criteria of what an agent proposed. They have no place in any document. */
+export function proposeCriteria(proposed: { id: string; text: string }[]): Criterion[] {
+  return proposed.map(({ id, text }) => ({
+    ...{ id, localId: id, aliases: [], kind: 'acceptance' as const, story: null, epic: null, title: text, text },
+    ...{ priority: null, path: '', line: 0, source: '', hash: sha256(text) },
+  }))
 }
 
 export function isSameText(a: string, b: string): boolean {
@@ -47,7 +57,7 @@ export function checkPriority(
 export function countedRecords(live: LiveEvidence): Map<string, string[]> {
   const counted = new Map<string, string[]>()
   for (const { id, criterion, disposition } of live.records) {
-    if (disposition === 'counted' && criterion) counted.set(criterion, [...(counted.get(criterion) ?? []), id])
+    if (disposition === 'counted' && criterion) push(counted, criterion, id)
   }
   return counted
 }

@@ -5,6 +5,8 @@ export const THRESHOLDS = { p0: 100, p1Target: 90, p1Minimum: 80, overall: 80 } 
 
 export type Buckets = Pick<TraceVerdict['coverage'], 'overall' | 'priorities'>
 
+export const isCovered = ({ coverage }: { coverage: string }) => coverage === 'FULL'
+
 export function bucketOf(total: number, covered: number): Bucket {
   // Readers of the summary check this very order of operations.
   return { total, covered, pct: total === 0 ? 100 : Math.round((covered / total) * 100) }
@@ -41,5 +43,21 @@ export function decideGate({ overall, priorities }: Buckets, caps: Gate['reasons
     p0: p0 ? 'MET' : 'NOT_MET',
     p1: p1Target ? 'MET' : p1Minimum ? 'PARTIAL' : 'NOT_MET',
     overall: all ? 'MET' : 'NOT_MET',
+  }
+}
+
+/** The `gate_criteria` block of a summary. */
+export function describeGateCriteria(coverage: Buckets, gate: Gate) {
+  return {
+    p0_coverage_required: `${THRESHOLDS.p0}%`,
+    p0_coverage_actual: `${coverage.priorities.P0.pct}%`,
+    p0_status: gate.p0,
+    p1_coverage_target: `${THRESHOLDS.p1Target}%`,
+    p1_coverage_minimum: `${THRESHOLDS.p1Minimum}%`,
+    p1_coverage_actual: `${coverage.priorities.P1.pct}%`,
+    p1_status: gate.p1,
+    overall_coverage_minimum: `${THRESHOLDS.overall}%`,
+    overall_coverage_actual: `${coverage.overall.pct}%`,
+    overall_status: gate.overall,
   }
 }

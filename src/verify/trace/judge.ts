@@ -1,32 +1,23 @@
-import { indexBy } from '../../maps.ts'
 import { formatJson } from '../../parse.ts'
-import type { Hash } from '../../store/link.ts'
 import { readTreeFile } from '../../store/tree.ts'
 import type { Criterion } from '../criteria/model.ts'
 import type { Evidence, Judge, Judgement } from '../judge.ts'
-import type { LiveEvidence } from '../live/live-results.ts'
 import type { WaiverRegister } from '../waivers/register.ts'
-import { type Answer, proposeCriteria, readAnswer } from './answer.ts'
 import { assessCriterion, describeCriterion } from './assess.ts'
 import { findCaps } from './caps.ts'
-import { type Claim, countedRecords } from './claims.ts'
-import { adoptedPath, readFacts, type TraceFacts } from './context.ts'
+import { gatherCarried } from './carried.ts'
+import { countedRecords } from './claims.ts'
+import { readFacts, type TraceFacts } from './context.ts'
 import { Rejection } from './findings.ts'
-import { bucketOf, countBuckets, decideGate } from './gate.ts'
-import {
-  carryClaim,
-  JUDGEMENTS_FILE,
-  type JudgingRun,
-  keepJudgements,
-  parseJudgements,
-  readJudgingRun,
-} from './judgements.ts'
+import { countBuckets, decideGate, isCovered } from './gate.ts'
+import { JUDGEMENTS_FILE, keepJudgements } from './judgements.ts'
 import { writeMatrix } from './matrix.ts'
 import { suggestCommands } from './next-commands.ts'
 import { collectionStatusOf, levelsOf, readTraceRequest, type TraceRequest } from './request.ts'
 import { writeSummaries } from './summary.ts'
 import { type Survey, surveyScope } from './survey.ts'
-import type { TracedCriterion, TraceFailure, TraceVerdict } from './verdict.ts'
+import type { TraceFailure, TraceVerdict } from './verdict.ts'
+import { countStories, describeLive, describeWaivers, listAmbiguous } from './verdict-parts.ts'
 import { reportFolder, reportNames } from './vocabulary.ts'
 
 /** The verdict is null if only a prompt was made. */
@@ -54,7 +45,7 @@ export function traceJudge(made?: Survey): Judge<TraceJudgement['verdict']> {
 
 async function judgeTrace(evidence: Evidence, survey: Survey, facts: TraceFacts): Promise<TraceJudgement> {
   const { request, mapped, inventory } = survey
-  const answer = facts.agent ? await readAnswer(evidence, survey, facts) : undefined
+  const answer = facts.agent ? await (await import('./answer.ts')).readAnswer(evidence, survey, facts) : undefined
   const { criteria, carried } = await gatherCarried(evidence, survey, facts, answer)
   const isInferred = survey.criteria.length === 0
   const live = isInferred ? survey.liveFor(criteria) : survey.live
@@ -124,68 +115,6 @@ async function judgeTrace(evidence: Evidence, survey: Survey, facts: TraceFacts)
   return { status: 'completed', outcome: gate?.status ?? null, verdict, outputs, publishes }
 }
 
-const isCovered = (row: TracedCriterion) => row.coverage === 'FULL'
-
-/** The criteria to trace, and the judgements of earlier runs that still hold for them. */
-async function gatherCarried(
-  { objects, uses, context }: Evidence,
-  survey: Survey,
-  facts: TraceFacts,
-  answer: Answer | undefined,
-) {
-  const runs = new Map<Hash, JudgingRun | undefined>()
-  const runOf = (id: Hash) => {
-    if (!runs.has(id)) {
-      const isLinked = uses.some(({ hash }) => hash === id)
-      runs.set(
-        id,
-        isLinked ? readJudgingRun(objects, id) : parseJudgements(id, readTreeFile(objects, context, adoptedPath(id))),
-      )
-    }
-    return runs.get(id)
-  }
-  let { criteria } = survey
-  if (facts.proposedBy) criteria = proposeCriteria(runOf(facts.proposedBy)?.proposed ?? [])
-  else if (criteria.length === 0) criteria = [...(answer?.claims.keys() ?? [])]
-  if (criteria.length === 0 && survey.noCriteria) throw survey.noCriteria
-
-  const origins = new Map(facts.carried.map(({ id, run }) => [id, run]))
-  const carried = new Map<Criterion, Claim>()
-  for (const criterion of criteria) {
-    const origin = origins.get(criterion.id)
-    if (origin === undefined || answer?.claims.has(criterion)) continue
-    const run = runOf(origin)
-    const claim = run && (await carryClaim(survey, criterion, run))
-    if (!claim)
-      throw new Rejection([
-        { code: 'JUDGEMENT_LAPSED', message: `The earlier judgement of ${criterion.id} does not hold.` },
-      ])
-    carried.set(criterion, claim)
-  }
-  return { criteria, carried }
-}
-
-function countStories(rows: TracedCriterion[]): TraceVerdict['stories'] {
-  const groups = indexBy(rows, (row) => [`${row.source?.file}\0${row.story}`])
-  return Array.from(groups.values(), (group) => ({
-    story: group[0]?.story ?? null,
-    document: group[0]?.source?.file ?? null,
-    ...bucketOf(group.length, group.filter(isCovered).length),
-    notLinked: group.filter(({ basis }) => basis === 'none').length,
-  }))
-}
-
-function listAmbiguous({ links }: Survey): TraceVerdict['ambiguous'] {
-  const listed = new Map<string, TraceVerdict['ambiguous'][number]>()
-  for (const { ambiguous } of links.values()) {
-    for (const { test, label, candidates } of ambiguous) {
-      const { file, line, title } = test
-      listed.set(`${file}:${line}:${label}`, { file, line, title, label, candidates: candidates.slice(0, 10) })
-    }
-  }
-  return [...listed.values()]
-}
-
 async function readWaivers(
   { objects, input, startedAt }: Evidence,
   { waiverRegister: file }: TraceRequest,
@@ -196,24 +125,4 @@ async function readWaivers(
   if (!bytes) return null
   const { judgeWaivers } = await import('../waivers/register.ts')
   return judgeWaivers({ file, bytes, today: startedAt.slice(0, 10), gate, criteria })
-}
-
-function describeLive(live: LiveEvidence): TraceVerdict['live'] {
-  const { file, freshness, readError, producer, freshFailed } = live
-  const records = live.records.map(({ id, criterion, requirementId, title, disposition, reason }) => ({
-    ...{ id, criterion: criterion ?? requirementId, title, disposition },
-    reason: reason || null,
-  }))
-  return { file, freshness, readError, producer, recordedRevision: live.recordedSha, freshFailed, records }
-}
-
-function describeWaivers({ register, read_error, entries }: WaiverRegister): TraceVerdict['waivers'] {
-  return {
-    file: register,
-    readError: read_error || null,
-    entries: entries.map(({ id, title, covers, priority, expires, valid, failed_checks }) => ({
-      ...{ id, title, covers, priority: priority || null, expiry: expires || null, valid },
-      failedChecks: failed_checks,
-    })),
-  }
 }

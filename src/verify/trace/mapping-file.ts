@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
 import { TeaError } from '../../errors.ts'
-import { formatJson, parseJson } from '../../parse.ts'
+import { indexBy } from '../../maps.ts'
+import { parseJson } from '../../parse.ts'
 import { readTreeFile } from '../../store/tree.ts'
 import { isSameId, normaliseId, qualifyId } from '../criteria/ids.ts'
 import type { Criterion } from '../criteria/model.ts'
@@ -95,15 +96,10 @@ export async function readMappingFile(frozen: Frozen, setting: Setting): Promise
 
 /** Finds every criterion that an id could mean, in any document. */
 function indexEveryName(criteria: Criterion[]): (id: string) => Criterion[] {
-  const index = new Map<string, Criterion[]>()
-  for (const criterion of criteria) {
-    const { id, localId, story } = criterion
-    for (const name of new Set([id, localId, ...(story ? [qualifyId(story, localId)] : [])].map(normaliseId))) {
-      const named = index.get(name) ?? []
-      named.push(criterion)
-      index.set(name, named)
-    }
-  }
+  const index = indexBy(
+    criteria,
+    ({ id, localId, story }) => new Set([id, localId, ...(story ? [qualifyId(story, localId)] : [])].map(normaliseId)),
+  )
   return (id) => index.get(normaliseId(id)) ?? []
 }
 
@@ -124,34 +120,4 @@ function candidatesOf(entry: MappingEntry, named: Criterion[]): Criterion[] {
 /** A story's criteria may be written both in its own file and in the list of epics. */
 function isCopyOf(a: Criterion, b: Criterion): boolean {
   return a === b || (a.story !== null && a.story === b.story && a.hash === b.hash)
-}
-
-/** A mapping file for a person to finish: each open or merely labelled criterion, with the tests that look related. */
-export function draftMapping(
-  { criteria, inventory }: Pick<Survey, 'criteria' | 'inventory'>,
-  verdict: TraceVerdict,
-): string {
-  const localIds = new Map(criteria.map(({ id, localId }) => [id, localId]))
-  const entries = verdict.criteria
-    .filter(({ basis, coverage }) => basis !== 'mapped' && (basis !== 'judged' || coverage !== 'FULL'))
-    .map(({ id, source, story, text, tests, suggestions }) => {
-      const related = [...tests.filter(({ counts }) => counts), ...suggestions].flatMap(({ file, title, line }) =>
-        title === null ? [] : [{ file, title, line }],
-      )
-      const offered = [...new Map(related.map((test) => [`${test.file}:${test.line}`, test])).values()]
-      const isRepeated = (file: string, title: string) =>
-        (inventory.files.get(file)?.tests.filter((test) => test.title === title).length ?? 0) > 1
-      return {
-        id: localIds.get(id) ?? id,
-        ...(source && { document: source.file }),
-        ...(story && { story }),
-        text,
-        confirmed: false,
-        coverage: offered.length > 0 ? 'FULL' : 'NONE',
-        rationale: '',
-        // A line goes out of date with the next edit, so it is given only where the title is not enough.
-        tests: offered.map(({ file, title, line }) => ({ file, title, ...(isRepeated(file, title) && { line }) })),
-      }
-    })
-  return formatJson({ schemaVersion: 1, criteria: entries })
 }

@@ -1,9 +1,9 @@
-import { STEPS } from '../external-reports/shapes.ts'
 import { remembering } from '../remembering.ts'
 import { code, isHarmless, markdownTable, plain, yamlValue } from './markdown.ts'
 import { coverageSection, gateSection, notLinkedSection, storySection } from './overview.ts'
 import { oracleOf, type Report } from './summary.ts'
 import type { TracedCriterion, TracedTest, TraceVerdict } from './verdict.ts'
+import { STEPS } from './vocabulary.ts'
 import {
   clip,
   describeBasis,

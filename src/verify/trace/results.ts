@@ -1,6 +1,6 @@
 import { readTreeFile } from '../../store/tree.ts'
 import type { Evidence } from '../judge.ts'
-import { readRecordedResults } from '../junit/recorded.ts'
+import { parseResults, readRecordedResults } from '../junit/recorded.ts'
 import type { Inventory } from '../tests/inventory.ts'
 import type { TraceFacts } from './context.ts'
 import { newestResults, type ResultSet } from './result-sets.ts'
@@ -15,7 +15,7 @@ export function openResults({ objects, context }: Evidence, facts: TraceFacts, i
       results:
         'run' in source
           ? readRecordedResults(objects, source.run)
-          : JSON.parse(String(readTreeFile(objects, context, source.parsed) ?? '[]')),
+          : parseResults(readTreeFile(objects, context, source.parsed), source.parsed),
     }),
   )
   return {

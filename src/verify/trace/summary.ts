@@ -4,7 +4,7 @@ import type { Priority } from '../criteria/model.ts'
 import type { Evidence } from '../judge.ts'
 import { type LiveEvidence, summariseLive } from '../live/live-results.ts'
 import type { WaiverRegister } from '../waivers/register.ts'
-import { THRESHOLDS } from './gate.ts'
+import { describeGateCriteria } from './gate.ts'
 import type { TraceRequest } from './request.ts'
 import type { TracedCriterion, TracedTest, TraceVerdict } from './verdict.ts'
 import { COVERAGE_LEVELS, reportFolder, reportNames } from './vocabulary.ts'
@@ -120,18 +120,7 @@ export function writeSummaries({ verdict, request, evidence, live, waivers }: Re
       gate_status: gate.status,
       gate_reasons: gate.reasons,
       trust_declared: verdict.trustDeclared,
-      gate_criteria: {
-        p0_coverage_required: `${THRESHOLDS.p0}%`,
-        p0_coverage_actual: `${coverage.priorities.P0.pct}%`,
-        p0_status: gate.p0,
-        p1_coverage_target: `${THRESHOLDS.p1Target}%`,
-        p1_coverage_minimum: `${THRESHOLDS.p1Minimum}%`,
-        p1_coverage_actual: `${coverage.priorities.P1.pct}%`,
-        p1_status: gate.p1,
-        overall_coverage_minimum: `${THRESHOLDS.overall}%`,
-        overall_coverage_actual: `${coverage.overall.pct}%`,
-        overall_status: gate.overall,
-      },
+      gate_criteria: describeGateCriteria(coverage, gate),
     }),
   })
   if (!gate) return { summary }

@@ -65,6 +65,15 @@ export function isLevelCounted(level: string, levels: readonly string[]): boolea
   return COVERAGE_LEVELS.every((each) => each === 'live' || levels.includes(each))
 }
 
+/** The steps that the frontmatter of a finished matrix lists. */
+export const STEPS = [
+  'step-01-load-context',
+  'step-02-discover-tests',
+  'step-03-map-criteria',
+  'step-04-analyze-gaps',
+  'step-05-gate-decision',
+]
+
 /** The names of a scope's three reports. */
 export function reportNames(key: string): Record<'matrix' | 'summary' | 'gate', string> {
   return {

@@ -46,7 +46,7 @@ const OPEN_ENDED =
   /(?<!\b(?:not|never|n't) (?:\w+ ){0,2})\b(indefinite\w*|permanent\w*|auto-?renew\w*|until further notice|(appl(y|ies)|extends?|carr(y|ies) over|rolls? over) to (all |the |any )?(next|later|future|subsequent)|and (all )?(later|future|subsequent) releases)/i
 
 /** Checks each waiver in a register. A check that the text does not answer fails. */
-export async function judgeWaivers(input: WaiverInput): Promise<WaiverRegister> {
+export function judgeWaivers(input: WaiverInput): WaiverRegister {
   const { file: register, bytes, criteria } = input
   let filed: FiledWaiver[]
   try {

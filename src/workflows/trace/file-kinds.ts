@@ -12,10 +12,6 @@ export function isRunnerConfiguration(path: string): boolean {
   )
 }
 
-export function isRequirementsName(path: string): boolean {
-  return /\.(md|markdown|feature)$/i.test(path)
-}
-
 export function isTestDesign(path: string): boolean {
   return /(^|\/)test-design-[^/]*\.md$/.test(path)
 }

@@ -3,14 +3,14 @@ import { CONFIGURATION_FILES } from '../../run/config/configuration.ts'
 import type { OpenRun } from '../../run/lifecycle.ts'
 import { declaredOutputs } from '../../store/declared-outputs.ts'
 import { type FreezeOptions, freezeProject } from '../../store/freeze.ts'
-import { gitFailed, readRevision, runGit } from '../../store/git.ts'
-import { isWithin, pathsFromBytes } from '../../store/names.ts'
-import type { Project } from '../../store/project.ts'
+import { readRevision } from '../../store/git.ts'
+import { isWithin } from '../../store/names.ts'
 import { Scratch } from '../../store/scratch.ts'
 import { diffTrees, type FileDifference } from '../../store/tree-diff.ts'
+import { isRequirementsName } from '../../verify/criteria/file-names.ts'
 import { type Finding, listSome } from '../../verify/trace/findings.ts'
 import type { Survey } from '../../verify/trace/survey.ts'
-import { isCode, isRequirementsName, isRunnerConfiguration, isTestDesign } from './file-kinds.ts'
+import { isCode, isRunnerConfiguration, isTestDesign } from './file-kinds.ts'
 import { isSameFile } from './scope.ts'
 
 /**
@@ -70,22 +70,4 @@ export function guardProject(run: OpenRun, survey: Survey, freezing: FreezeOptio
       changes.size > 0 && { code: 'FILES_CHANGED', message: `Files changed during the run: ${named}.` },
     ].filter((finding) => finding !== false)
   }
-}
-
-/** Whether the code differs from the revision. `evidence` lists the files and folders that say nothing about the code. */
-export async function hasUncommittedChanges(project: Project, evidence: string[]): Promise<boolean> {
-  if (!project.repository) return false
-  const list = async (args: string[]) => {
-    const result = await runGit(project, args)
-    if (result.status !== 0) throw gitFailed(result)
-    return pathsFromBytes(result.stdout)
-  }
-  const [changed, untracked] = await Promise.all([
-    list(['diff', '--name-only', '--no-renames', '--relative', '-z', 'HEAD', '--']),
-    list(['ls-files', '-z', '--others', '--exclude-standard']),
-  ])
-  const outputs = new Set(declaredOutputs(project))
-  const isEvidence = (path: string) =>
-    outputs.has(path) || (!isCode(path) && evidence.some((each) => each !== '' && isWithin(path, each)))
-  return [...changed, ...untracked.filter(isCode)].some((path) => !isEvidence(path))
 }

@@ -3,7 +3,8 @@ import { isFolder } from '../../store/disk.ts'
 import { runGit } from '../../store/git.ts'
 import { childPath } from '../../store/names.ts'
 import type { Project } from '../../store/project.ts'
-import { isRequirementsName, isTestDesign } from './file-kinds.ts'
+import { isRequirementsName } from '../../verify/criteria/file-names.ts'
+import { isTestDesign } from './file-kinds.ts'
 
 const PLANNING_FOLDERS = ['_bmad-output/planning-artifacts', '_bmad-output/implementation-artifacts']
 

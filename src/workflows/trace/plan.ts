@@ -3,11 +3,10 @@ import type { OpenRun } from '../../run/lifecycle.ts'
 import { openMemo } from '../../run/memo.ts'
 import type { Hash } from '../../store/link.ts'
 import { readRun } from '../../store/manifest.ts'
-import { ObjectError } from '../../store/objects.ts'
 import { isRevoked } from '../../store/publication.ts'
 import { findEntry } from '../../store/tree.ts'
 import type { Criterion } from '../../verify/criteria/model.ts'
-import { proposeCriteria } from '../../verify/trace/answer.ts'
+import { proposeCriteria } from '../../verify/trace/claims.ts'
 import { adoptedPath, type TraceFacts } from '../../verify/trace/context.ts'
 import {
   findStanding,
@@ -19,6 +18,7 @@ import {
   readJudgingRun,
 } from '../../verify/trace/judgements.ts'
 import type { Survey } from '../../verify/trace/survey.ts'
+import { unlessPurged } from '../unless-purged.ts'
 
 /** How many runs deep one trace may keep others alive. */
 export const MAX_CHAIN_LENGTH = 6
@@ -82,22 +82,17 @@ async function carry(run: OpenRun, survey: Survey, criteria: Criterion[], runs: 
 async function findJudgingRuns({ project }: OpenRun, survey: Survey): Promise<PlacedJudgingRun[]> {
   const { state } = project.store
   const documents = new Set(survey.criteria.length > 0 ? survey.criteria.map(({ path }) => path) : [''])
-  const read = (id: Hash) => readJudgingRun(state.objects, id)
+  const read = (id: Hash) => unlessPurged(() => readJudgingRun(state.objects, id))
   const { memo, save } = openMemo(project.store, 'trace-judged')
   const runs: PlacedJudgingRun[] = []
   for (const summary of state.history()) {
     if (!mayLendJudgements(summary)) continue
     const { run } = summary
-    try {
-      const judged = await memo(run.hash, () => read(run.hash)?.documents ?? [])
-      const found = judged.some((path) => documents.has(path)) && !isRevoked(project, run.hash) && read(run.hash)
-      if (!found || !isSameTerms(survey, found)) continue
-      for (const [key, { origin }] of found.byKey) if (origin && isRevoked(project, origin.run)) found.byKey.delete(key)
-      runs.push(found)
-    } catch (error) {
-      // What was purged on purpose is asked again. Damage is not passed over, since it could hide a newer refusal.
-      if (!(error instanceof ObjectError && error.state === 'purged')) throw error
-    }
+    const judged = await memo(run.hash, () => read(run.hash)?.documents ?? [])
+    const found = judged.some((path) => documents.has(path)) && !isRevoked(project, run.hash) && read(run.hash)
+    if (!found || !isSameTerms(survey, found)) continue
+    for (const [key, { origin }] of found.byKey) if (origin && isRevoked(project, origin.run)) found.byKey.delete(key)
+    runs.push(found)
   }
   save()
   return runs

@@ -14,17 +14,16 @@ import { explainPurged } from '../../store/upkeep/explain-purged.ts'
 import { FACTS_FILE, type TraceFacts } from '../../verify/trace/context.ts'
 import { Rejection } from '../../verify/trace/findings.ts'
 import { type TraceJudgement, traceJudge } from '../../verify/trace/judge.ts'
-import { draftMapping } from '../../verify/trace/mapping-file.ts'
 import { readTraceRequest } from '../../verify/trace/request.ts'
 import { type Survey, surveyScope } from '../../verify/trace/survey.ts'
 import type { TraceVerdict } from '../../verify/trace/verdict.ts'
 import { reportFolder, reportNames } from '../../verify/trace/vocabulary.ts'
 import { type FrozenTrace, freezeTrace } from './freeze.ts'
-import { hasUncommittedChanges } from './guard.ts'
 import { resolveSettings, type Settings, type TraceOptions } from './options.ts'
 import { linkCarried, planJudging } from './plan.ts'
 import { assertKeyIsOwn } from './scope.ts'
 import { gatherResults } from './test-results.ts'
+import { hasUncommittedChanges } from './uncommitted.ts'
 
 /** Paths are absolute. */
 export type TraceResult = { run: Run; evidence: string } & (
@@ -92,6 +91,7 @@ export async function trace(project: Project, options: TraceOptions): Promise<Tr
     if (!verdict) return { status: 'prompt-only', run, evidence, prompt }
 
     if (draftPath !== null) {
+      const { draftMapping } = await import('../../verify/trace/draft-mapping.ts')
       const path = join(project.root, draftPath)
       makeFolders(project.store.host.disk, dirname(path))
       createFile(project.store.host.disk, path, [Buffer.from(draftMapping(survey, verdict))], { sync: true })

@@ -406,3 +406,10 @@ test('a shortlist holds the items that share most words, however long the list a
   })
   fc.assert(keepsTheBest, { seed: 1, numRuns: 50 })
 })
+
+test('a number such as CA-1 needs its story as AC-1 does, however alike the two criteria read', async () => {
+  const criteria = ['CA-1: Le stock est enregistré']
+  const texts = { ...story('4.2', { criteria }), ...story('4.3', { criteria }) }
+  const { links } = await trace(IMPORT + it('CA-1 seul') + suite('Story 4.3', it('CA-1 enregistre')), texts)
+  assert.deepEqual(links, ['4.3/CA-1 CA-1 enregistre'])
+})

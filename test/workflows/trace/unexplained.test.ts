@@ -3,13 +3,17 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { describe, test } from 'node:test'
 import { publishedRuns } from '../../../src/store/publication.ts'
+import { readTreeFile } from '../../../src/store/tree.ts'
 import { replay } from '../../../src/workflows/replay.ts'
 import { runTests } from '../../../src/workflows/test-run.ts'
 import { findStaleness } from '../../../src/workflows/trace/staleness.ts'
+import { trace } from '../../../src/workflows/trace/trace.ts'
 import { tempFolder, writeFiles } from '../../support/project.ts'
 import { coverageOf, gateOf, junit, LABELLED, testFile, traceIn, withProject } from '../../support/trace.ts'
+import { purge } from '../../support/upkeep.ts'
 
 const PASS = ['PASS', 'thresholds-met']
+const TRUSTING = { agent: 'builtin', trustDeclared: true }
 const HELD = ['CONCERNS', 'unexplained-failure']
 const A = ['tests/a.test.js', 'AC-1 exports a tenant', 'passed']
 const B = ['tests/b.test.js', 'AC-2 leaves others out', 'passed']
@@ -119,6 +123,17 @@ describe('a failure that no test accounts for', { concurrency: 2 }, () => {
     fs.utimesSync(join(root, 'old.xml'), 1, 1)
     assert.deepEqual(await gate({ junit: ['old.xml'] }), HELD)
     assert.deepEqual(await gate({ junit: ['old.xml', 'new.xml'] }), PASS)
+  })
+
+  test('outlasts a purge of its command, and goes with a purge of its results', async () => {
+    const { root, run, gate } = setUp()
+    const { run: failed } = await run('jest', 'exit 1', { cases: [A] })
+    const destroy = (read) => withProject(root, (project) => purge(project, read(project.store.objects)))
+    const gateAlone = () => withProject(root, async (project) => gateOf(await trace(project, TRUSTING)))
+    await destroy((objects) => objects.read(failed.request))
+    assert.deepEqual(await gateAlone(), HELD)
+    await destroy((objects) => readTreeFile(objects, failed.output, 'results.json'))
+    assert.deepEqual(await gate(), PASS)
   })
 
   test('makes a published PASS stale, and the verdict that it held back once it is gone', async () => {
