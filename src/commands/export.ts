@@ -20,13 +20,12 @@ export default storeCommand({
     ...ALLOW_OPTION,
   },
   examples: ['export latest -o evidence.car', 'export latest~1 latest --git ../evidence.git'],
-  async run({ flags, positionals, openProject, cwd, env, terminal }) {
+  async run({ flags, positionals, openProject, cwd, terminal }) {
     if (!flags.output === !flags.git)
       throw new TeaError('USAGE', 'Say where the runs go.', { hint: 'Pass either -o FILE or --git DIR.' })
     const project = await openProject()
     const runs = await Promise.all(positionals.map((rev) => resolveRev(project, rev)))
     const options = {
-      env,
       allow: flags.allow,
       onProgress: (count: number) => terminal.progress(() => `Exporting: ${plural(count, 'object')}`),
     }
@@ -37,7 +36,7 @@ export default storeCommand({
     if (flags.git) {
       const { EVIDENCE_BRANCH, exportToGit } = await import('../store/git-export/commits.ts')
       const folder = resolve(cwd, flags.git)
-      const { commits, source } = await exportToGit(project.store, runs, folder, options)
+      const { commits, source } = await exportToGit(project, runs, folder, options)
       if (folder !== project.root) await noteOutput(project, folder)
       const lines = [
         `Wrote ${plural(commits.filter(({ isNew }) => isNew).length, 'new commit')} to the branch ${EVIDENCE_BRANCH} of ${oneLine(flags.git)}`,
@@ -54,7 +53,7 @@ export default storeCommand({
     const path = outputPath(project, cwd, flags.output ?? '', (head) =>
       head.subarray(0, 16).includes('\xa2\x65roots', 0, 'latin1'),
     )
-    const exported = await exportBundle(project.store, runs, path, options)
+    const exported = await exportBundle(project, runs, path, options)
     await noteOutput(project, path)
     const { usedRuns, attestations, purged } = exported
     const lines = [

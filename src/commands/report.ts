@@ -19,7 +19,7 @@ export default storeCommand({
     ...ALLOW_OPTION,
   },
   examples: ['report latest -o report.html', 'report v1.0 latest -o since-1.0.html'],
-  async run({ flags, positionals: [rev = 'latest', later], openProject, cwd, env, terminal }) {
+  async run({ flags, positionals: [rev = 'latest', later], openProject, cwd, terminal }) {
     if (!flags.output) throw new TeaError('USAGE', 'Say where the page goes.', { hint: 'Pass -o report.html' })
     if (later !== undefined && flags.compare !== undefined)
       throw new TeaError('USAGE', 'A page compares two runs, not three.', { hint: 'Leave out --compare or one REV.' })
@@ -29,7 +29,6 @@ export default storeCommand({
     const before = earlier === undefined ? undefined : await resolveRev(project, earlier)
     const path = outputPath(project, cwd, flags.output, (head) => head.toString().startsWith(PAGE_MARK))
     const report = await writeReport(project, before ? [before, run] : [run], path, {
-      env,
       allow: flags.allow,
       onProgress: (count) => terminal.progress(() => `Writing the page: ${plural(count, 'object')}`),
     })

@@ -35,7 +35,7 @@ export async function writeReport(
   path: string,
   options: ScanOptions,
 ): Promise<Report> {
-  const scan = new CredentialScan(options)
+  const scan = new CredentialScan(project, options)
   const reader = new Reader(project, new ScannedObjects(project.store.objects, scan))
   const parts: Promise<string>[] = []
   const add = (name: string, value: unknown) => parts.push(embed(name, Buffer.from(JSON.stringify(value)), 'json'))

@@ -92,11 +92,11 @@ test('a signature for one run does not vouch for another', async () => {
   const { project, run, signing, trust } = await smallBundle()
   const other = (await snapshot(project)).run
   const file = newFile()
-  await exportBundle(project.store, [run, other], file)
+  await exportBundle(project, [run, other], file)
   assert.match((await audit(file, { trust })).problems[0].message, /is not signed/)
   const { statement } = await attest(project.store, run, signing)
   await keepAttestation(project.store, other.id, signing, signStatement(statement, signing))
-  await exportBundle(project.store, [other], file)
+  await exportBundle(project, [other], file)
   assert.equal((await audit(file)).problems[0].code, 'SIGNATURE_INVALID')
 })
 
@@ -106,7 +106,7 @@ test('a verdict that the evidence does not bear out is neither signed nor passed
   await publish(project, forged)
   await assert.rejects(attest(project.store, forged, keyPair().signing), { code: 'NOT_ATTESTABLE' })
   const file = newFile()
-  await exportBundle(project.store, [forged], file)
+  await exportBundle(project, [forged], file)
   assert.equal((await audit(file)).ok, false)
 })
 
@@ -117,14 +117,14 @@ test('a likely credential stops the export, wherever it lies in a file, until it
   )
   const { run } = await snapshot(project)
   const file = newFile()
-  const exporting = (options) => exportBundle(project.store, [run], file, options)
+  const exporting = (options, env = {}) => exportBundle({ ...project, env }, [run], file, options)
   await assert.rejects(exporting(), {
     code: 'CREDENTIAL_FOUND',
     message: /input\/big.log \(GitHub token\)/,
     hint: /tea purge .*--allow big.log/,
   })
   await assert.rejects(
-    exporting({ allow: ['big.log'], env: { DEPLOY_TOKEN: 'value-from-the-environment' } }),
+    exporting({ allow: ['big.log'] }, { DEPLOY_TOKEN: 'value-from-the-environment' }),
     /ok.txt \(the value of DEPLOY_TOKEN\)/,
   )
   assert.deepEqual(fs.readdirSync(join(file, '..')), [])
@@ -188,7 +188,7 @@ test('runs become Git commits that strict fsck accepts', async () => {
 test('a Git export into a repository in use leaves its work alone', async () => {
   const { project, run } = await smallBundle()
   const folder = tempRepository({ own: 'mine' })
-  const exporting = (to) => exportToGit(project.store, [run], to)
+  const exporting = (to) => exportToGit(project, [run], to)
   await exporting(folder)
   assert.deepEqual([git(folder, 'status', '--short'), git(folder, 'show', 'tea-store:input/a.txt')], ['', 'one'])
   git(folder, 'worktree', 'add', '-q', tempFolder(), 'tea-store')

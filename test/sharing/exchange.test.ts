@@ -136,7 +136,7 @@ test('a tree on the remote does not stand for a file that an imported run came w
   const [remote, stranger, importer, file] = [newRemote(), await newProject(files), await newProject(), newFile()]
   const run = await newRun(stranger)
   await purge(stranger, 'needed')
-  await exportBundle(stranger.store, [run], file)
+  await exportBundle(stranger, [run], file)
   await importBundle(importer, file)
   await push(importer, { ...remote, runs: [run] })
   for (const _ of [1, 2]) await pushFiles(await newProject(), remote, files)

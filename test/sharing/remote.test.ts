@@ -36,8 +36,8 @@ async function published(project, text) {
 }
 
 /** A test run with one result, which `body` may make a failure. */
-async function runReporting(project, body) {
-  const testCase = `<testcase file="tests/loans.test.js" name="AC3: is due after 21 days">${body}</testcase>`
+async function runReporting(project, body, name = 'AC3: is due after 21 days') {
+  const testCase = `<testcase file="tests/loans.test.js" name="${name}">${body}</testcase>`
   const report = join(tempFolder({ report: `<testsuite>${testCase}</testsuite>` }), 'report')
   return (await runTests(project, { argv: ['cp', report, 'junit.xml'], junit: ['junit.xml'] })).run
 }
@@ -108,9 +108,10 @@ test('a scoped pull never brings a pass without the later failure on the same tr
   const passed = await runReporting(await open(root), '')
   const { run_key: key } = traceLoans(root)
   const failed = await runReporting(await open(root), '<failure/>')
+  const unrelated = await runReporting(await open(root), '', 'another test')
   await push(await open(root), remote)
-  assert.ok((await pull(ci, { ...remote, scopes: [key] })).runs.includes(passed.id))
-  assert.deepEqual(findTestRuns(ci, ci.store.objects, passed.input), [failed.id])
+  assert.ok((await pull(ci, { ...remote, scopes: [key], latest: 1 })).runs.includes(passed.id))
+  assert.deepEqual(findTestRuns(ci, ci.store.objects, passed.input), [{ run: failed.id }, { run: unrelated.id }])
 })
 
 test('a pulled failure outranks an older pass from here, however many runs came since', async () => {
@@ -129,7 +130,7 @@ test('a pulled failure outranks an older pass from here, however many runs came 
       }
     }),
   )
-  assert.deepEqual(findTestRuns(ours, ours.store.objects, passed.input), [failed.id])
+  assert.deepEqual(findTestRuns(ours, ours.store.objects, passed.input), [{ run: failed.id }])
 })
 
 test('worktrees share what their store knows of a tag', async () => {
@@ -201,7 +202,7 @@ test('passing through a remote does not make an imported run trusted', async () 
   ]
   const run = await newRun(stranger)
   const file = join(tempFolder(), 'e.car')
-  await exportBundle(stranger.store, [run], file)
+  await exportBundle(stranger, [run], file)
   await importBundle(middle, file)
   assert.deepEqual((await push(middle, remote)).runs, [])
   await push(middle, { ...remote, runs: [run] })

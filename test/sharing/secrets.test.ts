@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { projectMasker } from '../../src/run/secrets.ts'
 import { signStatement } from '../../src/store/attestation/dsse.ts'
 import { keepAttestation } from '../../src/store/attestation/stored.ts'
 import { importBundle } from '../../src/store/bundle/import.ts'
@@ -28,13 +29,64 @@ test('the scan names every finding with its way forward, and passes over the sam
     '.env.example': `KEY=${'AKIA'}IOSFODNN7EXAMPLE`,
   })
   const run = await newRun(project)
-  const exporting = (allow) => exportBundle(project.store, [run], newFile(), { allow })
+  const exporting = (allow) => exportBundle(project, [run], newFile(), { allow })
   const { message, hint } = await exporting([]).catch((error) => error)
   assert.equal(message.match(/GitHub token/g).length, 13)
   assert.doesNotMatch(hint, /\$/)
   await exporting(Array.from(hint.matchAll(/--allow (\S+)/g), ([, value]) => value))
   await assert.rejects(exporting(['fixture', 'wide $(log).txt']), { code: 'CREDENTIAL_FOUND' })
   await exporting(['fixtures/', `${run.id.slice(0, 12)}:input/wide $(log).txt`])
+})
+
+test('whatever a run would mask also stops an export, in any spelling', async () => {
+  const named = [
+    'DB_PASS',
+    'DEPLOY_KEY',
+    'GH_PAT',
+    'SMTP_PWD',
+    'SENTRY_DSN',
+    'authToken',
+    'SECRET_KEY_BASE',
+    'GPG_PASSPHRASE',
+  ]
+  const variables = Object.fromEntries(named.map((name, index) => [name, `v${index}-Zq8"/${index}x`]))
+  const leaks = {
+    ...variables,
+    url: 'in-an-address-7',
+    dotenv: 'from-the-dotenv-file',
+    login: 'saved-login-value',
+    json: JSON.stringify(variables.DB_PASS),
+    base64: Buffer.from('me:from-the-dotenv-file').toString('base64'),
+    wide: Buffer.from(variables.GH_PAT, 'utf16le'),
+  }
+  const harmless = { POSTGRES_PASSWORD: 'local-admin', AUTH_PROVIDER: 'some-provider-name', TOKEN_EXPIRY: '86400000' }
+  const root = tempFolder({
+    ...Object.fromEntries(Object.entries(leaks).map(([name, content]) => [`leaks/${name}`, content])),
+    '.env': 'STRIPE_SECRET=from-the-dotenv-file\nA_LONG_VARIABLE_NAME_NUMBER_2=\n',
+    'notes.md': `${Object.values(harmless).join()} A_LONG_VARIABLE_NAME_NUMBER_2=`,
+  })
+  const HOME = tempFolder({ '.npmrc': '//registry.example/:_authToken=saved-login-value' })
+  const DATABASE_URL = 'postgres://app:in-an-address-7@db/app'
+  const project = await open(root, { env: { ...env, ...variables, ...harmless, HOME, DATABASE_URL } })
+  const run = await newRun(project)
+  for (const content of Object.values(leaks))
+    assert.match(String(projectMasker(project).bytes(Buffer.from(content))), /\[masked\]/)
+  const exits = [
+    (options) => exportBundle(project, [run], newFile(), options),
+    (options) => exportToGit(project, [run], tempFolder(), options),
+    (options) => push(project, { ...newRemote(), ...options }),
+  ]
+  for (const leave of exits) {
+    const { message } = await leave({}).catch((error) => error)
+    assert.deepEqual(
+      message.match(/(?<=:input\/)\S+/g).sort(),
+      Object.keys(leaks)
+        .map((name) => `leaks/${name}`)
+        .sort(),
+    )
+    assert.match(message, /dotenv \(a secret of \.env\).*url \(the value of DATABASE_URL\)/s)
+    await leave({ allow: ['leaks'] })
+  }
 })
 
 test('a credential in a tag, a key or a signed statement does not leave', async () => {
@@ -44,12 +96,12 @@ test('a credential in a tag, a key or a signed statement does not leave', async 
   await assert.rejects(push(project, remote), { code: 'CREDENTIAL_FOUND', message: /tags\/\[masked\]/ })
 
   const keyed = await recordReports(project, `${'AKIA'}ABCDEFGH12345678`, {})
-  await assert.rejects(exportBundle(project.store, [keyed], newFile()), /the key of run/)
-  await assert.rejects(exportToGit(project.store, [keyed], tempFolder()), /the key of run/)
+  await assert.rejects(exportBundle(project, [keyed], newFile()), /the key of run/)
+  await assert.rejects(exportToGit(project, [keyed], tempFolder()), /the key of run/)
 
   const { statement } = await attest(project.store, run, signing)
   await keepAttestation(project.store, run.id, signing, signStatement({ ...statement, predicate: TOKEN }, signing))
-  await assert.rejects(exportBundle(project.store, [run], newFile()), /the signed statement/)
+  await assert.rejects(exportBundle(project, [run], newFile()), /the signed statement/)
   await assert.rejects(push(project, remote), /the signed statement/)
   assert.equal(fs.existsSync(remote.url), false)
 })
@@ -62,7 +114,7 @@ test('purged test names do not leave in a signature, nor a secret in the reason 
   assert.deepEqual((await attest(project.store, run, keyPair().signing)).statement.predicate.passedTests, ['logs in'])
   await purge(project, readTreeFile(project.store.objects, run.output, 'results.json'), `it held ${secret}`)
   const [file, remote] = [newFile(), newRemote()]
-  assert.equal((await exportBundle(project.store, [run], file, { env: project.env })).attestations, 0)
+  assert.equal((await exportBundle(project, [run], file)).attestations, 0)
   await push(project, remote)
   for (const path of [file, join(remote.url, 'log/000000000001')]) {
     assert.match(fs.readFileSync(path, 'latin1'), /it held \[masked\]/)
@@ -74,7 +126,7 @@ test("a bundle's purges cost neither the importer nor its team a byte", async ()
   const { project: stranger, run, file: whole } = await smallBundle({ a: 'needed', b: 'other' })
   const file = newFile()
   for (const text of ['needed', 'other']) await purge(stranger, text)
-  await exportBundle(stranger.store, [run], file)
+  await exportBundle(stranger, [run], file)
   const [remote, importer, colleague] = [newRemote(), await newProject(), await newProject()]
   await importBundle(importer, file)
   assert.deepEqual((await push(importer, { ...remote, runs: [run] })).purges, [])

@@ -81,7 +81,7 @@ export async function smallBundle(files: Record<string, string> = { 'a.txt': 'on
   const keys = keyPair()
   await attest(project.store, run, keys.signing)
   const file = newFile()
-  await exportBundle(project.store, [run], file)
+  await exportBundle(project, [run], file)
   return { project, run, file, ...keys }
 }
 

@@ -8,7 +8,7 @@ import { encodeNode } from '../node.ts'
 import { countSource, type SourceCount, withUsedRuns } from '../outbound/closure.ts'
 import { outgoingNotice, outgoingSignatures } from '../outbound/records.ts'
 import { CredentialScan, type ScanOptions } from '../outbound/scan.ts'
-import type { Store } from '../store.ts'
+import type { Project } from '../project.ts'
 import { listTombstones } from '../upkeep/tombstones.ts'
 import { encodeHeader, encodeSectionHead } from './car.ts'
 import type { BundleContents } from './contents.ts'
@@ -25,16 +25,17 @@ export interface Exported {
 
 /** Writes the runs, all they rest on and their signatures as one CARv1 file. After a failure there is no new file. */
 export async function exportBundle(
-  store: Store,
+  project: Project,
   wanted: Run[],
   path: string,
   options: ScanOptions = {},
 ): Promise<Exported> {
+  const { store } = project
   const { state } = store
   const { objects } = state
   const ids = [...new Set(wanted.map(({ id }) => id))]
   const runs = withUsedRuns(objects, wanted)
-  const scan = new CredentialScan(options)
+  const scan = new CredentialScan(project, options)
   const attestations = runs.flatMap(({ id }) => outgoingSignatures(state, id, scan).map(({ link }) => link))
   const purged = new Set<Hash>()
   const isKept = ({ hash }: Link) => {

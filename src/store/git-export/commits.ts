@@ -10,6 +10,7 @@ import { nameToBytes } from '../names.ts'
 import type { ObjectReader } from '../objects.ts'
 import { countSource, type SourceCount } from '../outbound/closure.ts'
 import { CredentialScan, type ScanOptions } from '../outbound/scan.ts'
+import type { Project } from '../project.ts'
 import { isGitFolderName, realPathOfNew, relativeInside } from '../project-paths.ts'
 import { findRepository } from '../repository.ts'
 import { runRoot } from '../run-files.ts'
@@ -29,15 +30,16 @@ export interface GitExport {
 
 /** Adds a commit for each run, oldest first, to the branch `tea-store`. A new or empty folder becomes a bare repository. */
 export async function exportToGit(
-  store: Store,
+  project: Project,
   wanted: Run[],
   folder: string,
   options: ScanOptions = {},
 ): Promise<GitExport> {
+  const { store } = project
   const { objects } = store
   const runs = [...new Map(wanted.map((run) => [run.id, run])).values()].sort((a, b) => (a.time < b.time ? -1 : 1))
   // Loose objects cannot be taken back, so all is scanned before any is written.
-  const scan = new CredentialScan(options)
+  const scan = new CredentialScan(project, options)
   const roots = runs.flatMap((run) => [...runRoot(objects, run).values()].flatMap(({ link }) => link ?? []))
   for (const root of roots) if (root.codec === 'node') assertTreeLimits(objects, root)
   await objects.readMany(

@@ -5,11 +5,11 @@ import { runParts } from '../run-parts.ts'
 import { walkTree } from '../tree.ts'
 
 /** The runs and all that their verdicts rest on, each once, with a run after those it uses. */
-export function withUsedRuns(objects: ObjectReader, runs: Run[], skip: (id: Hash) => boolean = () => false): Run[] {
+export function withUsedRuns(objects: ObjectReader, runs: Run[]): Run[] {
   const ordered = new Map<Hash, Run>()
   const open = runs.toSorted((a, b) => (a.time < b.time ? 1 : -1))
   for (let run = open.at(-1); run; run = open.at(-1)) {
-    const waiting = run.uses.filter(({ hash }) => !ordered.has(hash) && !skip(hash))
+    const waiting = run.uses.filter(({ hash }) => !ordered.has(hash))
     if (waiting.length === 0) ordered.set(run.id, open.pop() ?? run)
     for (const { hash } of waiting) open.push(readRun(objects, hash))
   }
@@ -20,7 +20,7 @@ export function withUsedRuns(objects: ObjectReader, runs: Run[], skip: (id: Hash
 export function* filesOfRun(
   objects: ObjectReader,
   run: Run,
-  enter: (part: string, link: Link) => boolean = () => true,
+  enter: (part: string, link: Link) => boolean,
 ): Generator<[string, Link]> {
   for (const [part, link] of runParts(run).filter(([name, each]) => enter(name, each))) {
     if (link.codec === 'raw') yield [part, link]

@@ -1,31 +1,33 @@
 import { TeaError } from '../../errors.ts'
+import { knownSecrets } from '../known-secrets.ts'
 import { type Hash, sha256, shortId } from '../link.ts'
 import type { Run } from '../manifest.ts'
 import { isWithin } from '../names.ts'
 import type { ObjectReader } from '../objects.ts'
-import type { Environment } from '../project.ts'
-import { findSecretShapes, MASK, MAX_SECRET_LENGTH, maskSecretShapes } from '../secret-shapes.ts'
+import type { Project } from '../project.ts'
+import { MAX_SECRET_LENGTH, maskMatches } from '../secret-shapes.ts'
+import { SecretFinder } from '../secret-values.ts'
 import { filesOfRun } from './closure.ts'
 
-const SECRET_NAME = /(SECRET|TOKEN|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)$|^AWS_SECRET/i
-/** Shorter values are often ordinary words, such as the password of a local database. */
-const MIN_VALUE_LENGTH = 16
+/** A short word or number, such as the password of a local database, also stands in files for other reasons. */
+const ORDINARY_VALUE = /^(?=.{0,15}$)(?:[A-Z]?[a-z_. -]+|[A-Z_. -]+|[\d.-]+)$/
 const MAX_NAMED_FILES = 50
 /** Every key in AWS's own documentation ends so, and projects copy them into samples and tests. */
 const DOCUMENTED_KEY = /^A[KS]IA[A-Z0-9]{9}EXAMPLE$/
 const UTF16_MARKS = ['fffe', 'feff']
 
 export interface ScanOptions {
-  /** Its secret values are looked for, besides the well-known shapes. */
-  env?: Environment | undefined
   /** Files that the user says hold no real credential: files or folders of a run or the project, or hash prefixes. */
   allow?: string[] | undefined
   onProgress?: ((objectCount: number) => void) | undefined
 }
 
-/** The one check of whatever leaves the store. Pass each object through `watch`, then call `assertClean`. */
+/**
+ * The one check of whatever leaves the store. It looks for all that a run in this project would mask. Pass each object
+ * through `watch`, then call `assertClean`.
+ */
 export class CredentialScan {
-  readonly #values: [name: string, value: string][]
+  readonly #finder: SecretFinder
   readonly #allowed: string[]
   readonly #onProgress: ScanOptions['onProgress']
   #count = 0
@@ -33,12 +35,10 @@ export class CredentialScan {
   /** For what is no file of a run. */
   readonly #labels = new Map<Hash, string>()
 
-  constructor({ env = {}, allow = [], onProgress }: ScanOptions = {}) {
+  constructor(project: Project, { allow = [], onProgress }: ScanOptions = {}) {
     this.#onProgress = onProgress
     this.#allowed = allow.map((path) => path.replace(/^(\.\/|[0-9a-f]{12}:)|\/+$/g, ''))
-    this.#values = Object.entries(env).flatMap(([name, value = '']): [string, string][] =>
-      SECRET_NAME.test(name) && value.length >= MIN_VALUE_LENGTH ? [[name, Buffer.from(value).toString('latin1')]] : [],
-    )
+    this.#finder = new SecretFinder(knownSecrets(project))
   }
 
   *watch(hash: Hash, chunks: Iterable<Buffer>): Generator<Buffer> {
@@ -67,8 +67,8 @@ export class CredentialScan {
 
   /** For text that the user can neither change nor purge, and that is no evidence. */
   mask(text: string): string {
-    const typed = this.#values.map(([, value]) => Buffer.from(value, 'latin1').toString())
-    return maskSecretShapes(typed.reduce((masked, value) => masked.replaceAll(value, MASK), text))
+    const bytes = Buffer.from(text).toString('latin1')
+    return Buffer.from(maskMatches(bytes, this.#finder.find(bytes)), 'latin1').toString()
   }
 
   /** Throws if anything that was watched looks like a credential, naming its file in `runs`. */
@@ -79,7 +79,7 @@ export class CredentialScan {
     const [first] = findings
     if (!first) return
     const shown = findings.slice(0, MAX_NAMED_FILES)
-    const lines = shown.map(({ name, kind }) => `\n  ${this.mask(name).replaceAll('\n', '\\n')} (${kind})`)
+    const lines = shown.map(({ name, kind }) => `\n  ${this.mask(`${name} (${kind})`).replaceAll('\n', '\\n')}`)
     if (findings.length > shown.length) lines.push(`\n  and ${findings.length - shown.length} more`)
     const allow = [...new Set(shown.map(({ hash, path }) => `--allow ${this.#isPlain(path) ? path : shortId(hash)}`))]
     const remedy = this.#isPlain(first.path)
@@ -98,9 +98,8 @@ export class CredentialScan {
   }
 
   #kindIn(text: string): string | undefined {
-    const variable = this.#values.find(([, value]) => text.includes(value))?.[0]
-    if (variable) return `the value of ${variable}`
-    return findSecretShapes(text).find(({ start, end }) => !DOCUMENTED_KEY.test(text.slice(start, end)))?.name
+    const isHarmless = (match: string) => DOCUMENTED_KEY.test(match) || ORDINARY_VALUE.test(match)
+    return this.#finder.find(text).find(({ start, end }) => !isHarmless(text.slice(start, end)))?.name
   }
 
   /** Whether a path can stand in a command line as it is. */

@@ -14,7 +14,7 @@ import { listPacks, packsHolding, scrubPacks } from './scrub.ts'
 import { type Session, saveProgress, withSession } from './session.ts'
 import { compareRefs, noteBase, type SharedRef } from './shared-refs.ts'
 
-export interface PushOptions extends RemoteOptions, Pick<ScanOptions, 'allow' | 'onProgress'> {
+export interface PushOptions extends RemoteOptions, ScanOptions {
   /** By default, every run that was not imported. */
   runs?: Run[] | undefined
   /** Where this side and the remote have both moved a publication or a tag, lets this side's stand. */
@@ -36,7 +36,7 @@ export interface Pushed {
 /** Sends what the remote lacks. The runs are there once this resolves, also if it reports conflicts. */
 export function push(project: Project, options: PushOptions): Promise<Pushed> {
   return withSession(project, options, async (session) => {
-    const scan = new CredentialScan({ env: project.env, allow: options.allow, onProgress: options.onProgress })
+    const scan = new CredentialScan(project, options)
     const plan = await planPush(session, options.runs, scan)
     const finishPurges = await beginPurges(session, plan.unscrubbed, options.confirmPurges)
     const { runs, refs } = await deliver(session, plan.packs, async (maps) => {

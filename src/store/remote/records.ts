@@ -12,6 +12,7 @@ export const KEYS = {
   scope: 'scope/',
   judged: 'judged/',
   tested: 'tested/',
+  failed: 'failed/',
   ref: 'ref/',
   attestation: 'attestation/',
   purge: 'purge/',
@@ -112,5 +113,6 @@ export function listingsOf(run: Run): string[] {
   if (run.kind === 'run') lists.push(listKey('tested', run.input.hash))
   if (run.kind === 'trace' && run.status === 'completed' && run.attempts.length > 0)
     lists.push(listKey('judged', seriesOf(run)))
-  return lists.map((prefix) => `${prefix}${run.time}/${run.id.slice(0, 16)}`)
+  const keys = lists.map((prefix) => `${prefix}${run.time}/${run.id.slice(0, 16)}`)
+  return run.kind === 'run' && run.outcome !== 'pass' ? [...keys, KEYS.failed + run.input.hash] : keys
 }

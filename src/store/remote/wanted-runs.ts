@@ -40,8 +40,16 @@ export async function wantAll({ log, progress }: Session): Promise<Wanted> {
 export async function wantLatest(catalogue: RemoteMap, options: ScopeOptions): Promise<Wanted> {
   const { scopes = [], latest = DEFAULT_LATEST } = options
   const wanted: Wanted = { records: new Map(), signatures: [], emptyScopes: [] }
-  const latestOf = async (prefix: string) =>
-    (await catalogue.last(HashSchema, prefix, latest)).map(([, id]) => id).reverse()
+  const latestOf = async (prefix: string, count = latest) =>
+    (await catalogue.last(HashSchema, prefix, count)).map(([, id]) => id).reverse()
+  const trees = new Set<Hash>()
+  // A pass must not come without a later failure on the same tree, however many other tests have run on it since.
+  const retestsOf = async (tree: Hash | null) => {
+    if (!tree || trees.has(tree)) return []
+    trees.add(tree)
+    const hasFailed = await catalogue.has(KEYS.failed + tree)
+    return latestOf(listKey('tested', tree), hasFailed ? Number.POSITIVE_INFINITY : latest)
+  }
   const ids = new Set<Hash>()
   for (const scope of scopes) {
     const found = await inParallel(seriesNamed(scope), async (series) => [
@@ -55,9 +63,7 @@ export async function wantLatest(catalogue: RemoteMap, options: ScopeOptions): P
   for (const id of ids) {
     const record = await recordOf(catalogue, id)
     wanted.records.set(id, record)
-    // A pass must not come without a later failure on the same tree.
-    const retested = record.tested ? await latestOf(listKey('tested', record.tested)) : []
-    for (const each of [...record.uses, ...retested]) ids.add(each)
+    for (const each of [...record.uses, ...(await retestsOf(record.tested))]) ids.add(each)
     for (const [, blocks] of await catalogue.last(RemoteAttestationSchema, `${KEYS.attestation}${id}/`))
       wanted.signatures.push(blocks)
   }

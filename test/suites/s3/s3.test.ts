@@ -28,7 +28,9 @@ test('16 clients push at once, some are killed midway, and a fresh pull has ever
   const acknowledged = []
   let killed = 0
   const client = async (number) => {
-    const project = await newProject()
+    // One push is large, so it loses races after it has built many pages.
+    const files = Array.from({ length: number === 15 ? 5000 : 0 }, (_, index) => [`many/${index}`, `${index}`])
+    const project = await newProject(Object.fromEntries(files))
     let child: ChildProcess
     let requestsLeft = 0
     const endpoint = await startProxy(env.AWS_ENDPOINT_URL, ({ method }) => {

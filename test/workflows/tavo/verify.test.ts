@@ -58,7 +58,7 @@ test('does not take an imported run for a record of its own', async () => {
   const stranger = await open(tempFolder())
   const { receipt, run } = await change(stranger, plan(create('a')))
   const [root, bundle] = [tempFolder({ a: 'new\n' }), join(tempFolder(), 'run.car')]
-  await exportBundle(stranger.store, [run], bundle)
+  await exportBundle(stranger, [run], bundle)
   await importBundle(await open(root), bundle)
   const { ok, data } = await verifyReceipt(root, receipt)
   assert.deepEqual([ok, data.receipt], [true, { recorded: false, run: null, origin: null }])
