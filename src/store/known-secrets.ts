@@ -126,5 +126,6 @@ function readSmall(project: Project, path: string): string {
     const stat = disk.lstat(real)
     return stat && isFile(stat) && stat.size <= MAX_CREDENTIAL_FILE_BYTES ? readFile(disk, real) : undefined
   })
-  return new TextDecoder().decode(bytes)
+  // Without its NUL bytes, a file that Windows PowerShell wrote as UTF-16 reads as its ASCII text.
+  return new TextDecoder().decode(bytes).replaceAll('\0', '')
 }

@@ -137,6 +137,11 @@ test('masks a known value that is written as UTF-16', () => {
   assert.match(masked.toString('latin1').replaceAll('\0', ''), /key \[masked\] end$/)
 })
 
+test('knows the secrets of a .env file that was saved as UTF-16', async () => {
+  const project = await open(tempFolder({ '.env': Buffer.from('\ufeffDB_PASSWORD=plain-words\r\n', 'utf16le') }))
+  assert.equal(projectMasker(project).text('<plain-words>'), '<[masked]>')
+})
+
 test('a key named toJSON does not shield the values beside it', () => {
   assert.deepEqual(new Masker(['planted-value']).json({ toJSON: 'x', said: 'planted-value' }), {
     toJSON: 'x',
