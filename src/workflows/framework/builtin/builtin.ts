@@ -5,7 +5,6 @@ import { type AttemptRecord, failureClassOf } from '../../../run/attempt-record.
 import type { OpenRun } from '../../../run/lifecycle.ts'
 import { isWithin } from '../../../store/names.ts'
 import { walkTree } from '../../../store/tree.ts'
-import { isPipelinePath } from '../../../verify/pipelines/platform.ts'
 import { treeFiles } from '../../../verify/test-commands/files.ts'
 import { takeInventory } from '../../../verify/tests/inventory.ts'
 import { isForeignPath } from '../../../verify/tests/test-paths.ts'
@@ -26,12 +25,8 @@ export async function planBuiltin(run: OpenRun, settings: Settings) {
   const files = treeFiles(objects, input)
   const all = Array.from(walkTree(objects, input), ([path]) => path)
   const isCreate = request.operation === 'create'
-  const isInput = (path: string) => request.inputs.some((each) => isWithin(path, each))
-  // Parsing every test is most of the work in a large project, and a Validate of pipelines needs none.
-  const inventory =
-    isCreate || all.some((path) => isInput(path) && !isPipelinePath(path))
-      ? await takeInventory({ objects, input, memo: run.memo, testDirs: ['.'] })
-      : { tests: [], problems: [], files: new Map() }
+  const only = (path: string) => isCreate || request.inputs.some((each) => isWithin(path, each))
+  const inventory = await takeInventory({ objects, input, memo: run.memo, testDirs: ['.'], only })
   const probes =
     isCreate && request.resume ? [...inventory.files.keys()].filter((path) => isLeftProbe(files, path)) : []
   const survey: Survey = {

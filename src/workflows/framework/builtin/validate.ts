@@ -17,11 +17,10 @@ import { type Survey, unsupported } from './stack.ts'
 /** Whoever opens a pull request or starts the workflow chooses these, and GitHub pastes them into the script. */
 const UNTRUSTED = /\$\{\{[^}]*\b(inputs\.|github\.event\.|github\.head_ref)[^}]*\}\}/
 
-type Tests = Pick<Inventory, 'tests' | 'problems'>
 type Finding = [ValidationStatus, string]
 
 /** Reads each input without running anything, so that nothing in the project can change. */
-export function planValidate(settings: Settings, survey: Survey, inventory: Tests, all: string[]) {
+export function planValidate(settings: Settings, survey: Survey, inventory: Inventory, all: string[]) {
   const { request, place, previous } = settings
   const phases = phasesOf(request.scope)
   const saved = request.resume ? previous.journal : undefined
@@ -73,7 +72,7 @@ export function planValidate(settings: Settings, survey: Survey, inventory: Test
 function examine(
   input: string,
   paths: string[],
-  { survey, inventory, settings }: { survey: Survey; inventory: Tests; settings: Settings },
+  { survey, inventory, settings }: { survey: Survey; inventory: Inventory; settings: Settings },
 ): Finding[] {
   const { files } = survey
   const findings: Finding[] = []
