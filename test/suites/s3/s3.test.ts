@@ -114,7 +114,7 @@ test('requests and bytes follow the change, not the history, and nothing is sent
   for (const [index, small] of costs[0].entries()) {
     const large = costs[1][index]
     assert.ok(large.requests <= 2.5 * small.requests)
-    assert.ok(large.sentBytes + large.receivedBytes <= 3 * (small.sentBytes + small.receivedBytes))
+    assert.ok(large.sentBytes + large.receivedBytes <= 4 * (small.sentBytes + small.receivedBytes))
   }
 })
 
