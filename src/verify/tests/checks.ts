@@ -35,7 +35,7 @@ export const SWALLOWED: Shelter = { caught: [ANY_FAILURE] }
 
 /** Past these limits nothing counts, which keeps the cost of nested callbacks in step with their size. */
 const MAX_WRAPPERS = 12
-const MAX_SHELTERED_LEADS = 1000
+const MAX_SHELTERED_LEADS = 500
 
 /** Both at once. */
 export function nest(outer: Shelter, inner: Shelter): Shelter {
@@ -68,17 +68,21 @@ export class CheckList {
   /** Whether an assertion has been met, even one that may be caught. */
   hasAssertion = false
   readonly #leads: Lead[] = []
-  #sheltered = 0
+  /** Counted apart, so that other calls crowd out no assertion. */
+  readonly #sheltered = { assertions: 0, calls: 0 }
+  #summary: Checks | undefined
   #runs: Shelter[] | undefined
   #handsOn: Shelter[] | undefined
 
   add(lead: Lead, shelter: Shelter): void {
     if (this.asserts) return
+    this.#summary = undefined
     const { caught, via } = nest(shelter, isOpen(lead) ? OPEN : lead)
     const isAssertion = lead.call === undefined && lead.error === undefined
     this.hasAssertion ||= isAssertion
     if (caught || via) {
-      if (this.#sheltered++ < MAX_SHELTERED_LEADS) this.#leads.push({ ...lead, caught, via })
+      const kind = lead.call === undefined || lead.presumed ? 'assertions' : 'calls'
+      if (this.#sheltered[kind]++ < MAX_SHELTERED_LEADS) this.#leads.push({ ...lead, caught, via })
     } else if (isAssertion) this.asserts = true
     else this.#leads.push(lead)
   }
@@ -91,25 +95,30 @@ export class CheckList {
 
   /** The routine calls one of its parameters. */
   noteRun(shelter: Shelter): void {
+    this.#summary = undefined
     this.#runs ??= []
     this.#runs.push(shelter)
   }
 
   /** The routine passes one of its parameters, which may be no code at all, to a call that `shelter` names. */
   noteHandedOn(shelter: Shelter): void {
+    this.#summary = undefined
     this.#handsOn ??= []
     this.#handsOn.push(shelter)
   }
 
   summary(): Checks {
+    if (this.#summary) return this.#summary
     const checks: Checks = this.asserts ? { asserts: true } : {}
     if (!this.asserts && this.#leads.length > 0) checks.leads = distinct(this.#leads)
     const runs = this.#runs ?? this.#handsOn?.filter((shelter) => !isOpen(shelter))
     if (runs?.length && !runs.some(isOpen)) checks.runs = distinct(runs)
+    this.#summary = checks
     return checks
   }
 }
 
-function distinct<T>(items: T[]): T[] {
-  return items.length === 1 ? [...items] : [...new Map(items.map((item) => [JSON.stringify(item), item])).values()]
+function distinct(leads: Lead[]): Lead[] {
+  const keyOf = (lead: Lead) => (lead.call && !lead.presumed && isOpen(lead) ? lead.call : JSON.stringify(lead))
+  return leads.length === 1 ? [...leads] : [...new Map(leads.map((lead) => [keyOf(lead), lead])).values()]
 }

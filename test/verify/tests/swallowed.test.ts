@@ -275,3 +275,9 @@ it('finds an assertion through a cycle of helpers, wherever a test enters it', a
     assert.deepEqual([...new Set(inventory.tests.map(({ state }) => state))], ['active'])
   }
 })
+
+it('finds the assertion at the end of a long callback', async () => {
+  const steps = Array.from({ length: 2000 }, (_, index) => `page.step${index}();\n`).join('')
+  const { tests } = await inventoryOf({ 'tests/a.test.js': `it('a', () => app.run(() => { ${steps} ${OK} }))` })
+  assert.equal(tests[0].state, 'active')
+})

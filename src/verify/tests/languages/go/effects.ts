@@ -2,7 +2,7 @@ import { nest, OPEN, type Shelter } from '../../checks.ts'
 import { type Dialect, type Effect, stops } from '../shared/dialect.ts'
 import { splitCall } from '../shared/facts.ts'
 import { lastFailureIn } from '../shared/handlers.ts'
-import { FUNCTIONS, type SyntaxNode } from '../shared/syntax.ts'
+import type { SyntaxNode } from '../shared/syntax.ts'
 import { chain, comparison } from '../shared/tautology.ts'
 
 /** The names that mean something to tests inside one top-level declaration. */
@@ -77,9 +77,12 @@ export const RECOVERED: Shelter = { caught: ['panic'] }
 /** Whether a function calls `recover` and does not panic again. */
 export function recovers(body: SyntaxNode | undefined): boolean {
   if (!body?.text.includes('recover()') || lastFailureIn(body) >= 0) return false
-  return body
-    .findAll('call_expression')
-    .some((call) => call.text === 'recover()' && call.closest(({ type }) => FUNCTIONS.has(type)) === body.parent)
+  let found = false
+  body.walk((node) => {
+    found ||= node.type === 'call_expression' && node.text === 'recover()'
+    return !found && node.type !== 'func_literal'
+  })
+  return found
 }
 
 function deferring(block: SyntaxNode, names: Names): Effect | undefined {

@@ -1,4 +1,5 @@
 import { ANY_ERROR, keepsOutcome, OPEN, PASSES_ON, type Shelter, SWALLOWED } from '../../checks.ts'
+import type { SourceText } from '../../source-text.ts'
 import { FUNCTIONS, type SyntaxNode, simpleName } from './syntax.ts'
 
 const CATCHES_FAILURE: Record<string, RegExp> = {
@@ -7,6 +8,8 @@ const CATCHES_FAILURE: Record<string, RegExp> = {
   catch_formal_parameter: /\b(Throwable|(Assertion(Failed)?)?Error)\b/,
   catch_clause: /^catch\s*$|[(|.\\ ](Throwable|(Xunit|Assert\w*|ExpectationFailed)?Exception|AssertionFailedError)\b/,
 }
+const THROW = /^(raise|throw)_/
+const RETHROWS = /^(panic|resume_unwind|reraise|(Try)?Set_?Exception|completeExceptionally)$/i
 const HANDLER = /^(except|catch|finally)_clause$/
 const CALL =
   /^(call|(function_|member_|scoped_)?call_expression|method_invocation|invocation_expression|macro_invocation)$/
@@ -22,7 +25,7 @@ export function shelterOfTry(attempt: SyntaxNode): Shelter {
     const [parameter] = handler.ofType('catch_formal_parameter')
     const types = parameter?.text ?? handler.source.text.slice(handler.start, body.start)
     if (/\bwhen\b/.test(types)) continue
-    const isRetried = keepsOutcome(attempt.textOf('body'), body.text) && failsAfter(handler)
+    const isRetried = failsAfter(handler) && keepsOutcome(attempt.textOf('body'), body.text)
     const drops = !isRetried && lastFailureIn(body) < 0
     // The first handler that takes a failed assertion decides.
     if (CATCHES_FAILURE[(parameter ?? handler).type]?.test(types)) return drops ? SWALLOWED : shelterOf(caught)
@@ -59,25 +62,32 @@ export function failsAfter(node: SyntaxNode): boolean {
   return holder !== undefined && lastFailureIn(holder) >= node.end
 }
 
-const lastFailures = new WeakMap<SyntaxNode, number>()
+const lastFailures = new WeakMap<SourceText, Map<SyntaxNode, number>>()
 
-/** The offset of the last `throw`, or call such as `fail`, at or below a node; -1 if there is none. A skip is none. */
-export function lastFailureIn(root: SyntaxNode): number {
-  let last = lastFailures.get(root) ?? -1
-  if (lastFailures.has(root)) return last
+/** The offset of the last `throw`, or call such as `fail`, at or below a node; -1 if there is none. */
+export function lastFailureIn(node: SyntaxNode): number {
+  const offsets = lastFailures.get(node.source) ?? findFailures(node.closest(({ parent }) => !parent) ?? node)
+  lastFailures.set(node.source, offsets)
+  return offsets.get(node) ?? -1
+}
+
+function findFailures(root: SyntaxNode): Map<SyntaxNode, number> {
+  const failures: SyntaxNode[] = []
   root.walk((node) => {
-    if (/^(raise|throw)_/.test(node.type)) {
-      if (!/Skip|Aborted|Assumption|Inconclusive/.test(thrownName(node))) last = node.start
-    } else if (CALL.test(node.type)) {
-      const callee = node.get('name') ?? node.get('function') ?? node.get('macro')
-      const name = /\w*$/.exec(callee?.text.slice(-40) ?? '')?.[0] ?? ''
-      if (
-        PASSES_ON.test(name) ||
-        /^(panic|resume_unwind|reraise|(Try)?Set_?Exception|completeExceptionally)$/i.test(name)
-      )
-        last = node.start
-    }
+    if (isFailure(node)) failures.push(node)
   })
-  lastFailures.set(root, last)
-  return last
+  const offsets = new Map<SyntaxNode, number>()
+  for (const failure of failures.reverse())
+    for (let node: SyntaxNode | undefined = failure; node && !offsets.has(node); node = node.parent)
+      offsets.set(node, failure.start)
+  return offsets
+}
+
+/** A skip is thrown too, and is none. */
+function isFailure(node: SyntaxNode): boolean {
+  if (THROW.test(node.type)) return !/Skip|Aborted|Assumption|Inconclusive/.test(thrownName(node))
+  if (!CALL.test(node.type)) return false
+  const callee = node.get('name') ?? node.get('function') ?? node.get('macro')
+  const name = /\w*$/.exec(callee?.text.slice(-40) ?? '')?.[0] ?? ''
+  return PASSES_ON.test(name) || RETHROWS.test(name)
 }
