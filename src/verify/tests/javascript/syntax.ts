@@ -13,16 +13,22 @@ export type Callable = FunctionNode | ArrowFunctionExpression
 const MAX_BRACKET_DEPTH = 400
 const MAX_CHAIN_LINKS = 2500
 
+/** Raw transfer gives the same tree as JSON and is quicker, but takes about 10 ms to set up. */
+const RAW_TRANSFER_FROM = 100_000
+let charactersParsed = 0
+
 export function parseSyntax(text: string, path: string): ReturnType<typeof parseSync> | undefined {
   if (nestsTooDeeply(text)) return undefined
   const lang = /\.[cm]?ts$/i.test(path) ? 'ts' : /\.tsx$/i.test(path) ? 'tsx' : 'jsx'
   const sourceType = /\.cjs$/i.test(path) ? 'commonjs' : 'unambiguous'
+  charactersParsed += text.length
+  const rawTransfer = charactersParsed > RAW_TRANSFER_FROM && rawTransferSupported()
   return parseSync(path, text, {
     lang,
     sourceType,
     astType: 'js',
     preserveParens: false,
-    rawTransfer: rawTransferSupported(),
+    rawTransfer,
   })
 }
 
