@@ -84,10 +84,12 @@ export class Catalogue {
 
   /** The units with a criterion that a claim could mean, and the id that it has there. */
   candidates(claim: Claim): { id: string; units: Unit[] } | undefined {
-    const found = readingsOf(claim).filter(({ id }) => this.#byId.has(id))
+    const readings = readingsOf(claim)
+    const found = readings.length === 1 ? readings : readings.filter(({ id }) => this.#byId.has(id))
     const first = found[0]
-    if (!first || found.length === 1) return first && { id: first.id, units: this.holding(first.id) }
-    if (!isPlainNumber(found.at(-1)?.id ?? '')) return { id: first.id, units: this.holding(first.id) }
+    if (!first || !this.#byId.has(first.id)) return undefined
+    if (found.length === 1 || !isPlainNumber(found.at(-1)?.id ?? ''))
+      return { id: first.id, units: this.holding(first.id) }
     return { id: found.at(-1)?.id ?? first.id, units: [...new Set(found.flatMap(({ id }) => this.holding(id)))] }
   }
 }

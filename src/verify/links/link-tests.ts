@@ -70,7 +70,8 @@ class Linker {
     }
     const filings = labellings.map((labelling) => this.#filingsOf(labelling, file))
     file.tests.forEach((test, index) => {
-      filings[ofTests[index] as number]?.forEach((filing) => void filing(test))
+      const own = filings[ofTests[index] as number] ?? []
+      for (let at = 0; at < own.length; at++) own[at]?.(test)
     })
   }
 
@@ -81,10 +82,11 @@ class Linker {
     const unit = own.original ?? own
     const { source, isSure } = own.original ? counterpartOf(criterion, own, unit) : { source: criterion, isSure: true }
     const links = new Map<Test, TestLink>()
-    for (const link of (source && this.#links.get(source)) ?? []) {
+    const declared = source && this.#links.get(source)
+    declared?.forEach((link) => {
       if (!isSure) result.ambiguous.push({ test: link.test, label: link.label, candidates: [unit.path, own.path] })
       else if (links.get(link.test)?.partial !== false) links.set(link.test, link)
-    }
+    })
     const preferredFiles = () => [this.#lists.namedIn(criterion.text).flat(), this.#lists.filesOf(unit)]
     for (const { name, tests } of this.#names.in(criterion, preferredFiles)) {
       const [test] = tests
@@ -143,17 +145,17 @@ class Linker {
       filings.push((test) => this.#doubt(claim, this.#owners.settle(claim, file)?.units ?? []).tests.push(test))
     }
     if (ownership?.kind !== 'settled') return
-    for (const unit of ownership.units) {
-      const { criteria = [], partial = false } = matchIn(unit, claim) ?? {}
-      // Scenarios may share one tag, and a document may use an id twice. The label does not say which is meant.
-      for (const criterion of criteria) {
+    ownership.units.forEach((unit) => {
+      const match = matchIn(unit, claim)
+      match?.criteria.forEach((criterion) => {
         filings.push(
-          criteria.length > 1
+          // Scenarios may share one tag, and a document may use an id twice. The label does not say which is meant.
+          match.criteria.length > 1
             ? (test) => push(this.#doubts, criterion, { label, tests: [test], units: [unit] })
-            : (test) => push(this.#links, criterion, { test, via, owner: ownership.by, label, partial }),
+            : (test) => push(this.#links, criterion, { test, via, owner: ownership.by, label, partial: match.partial }),
         )
-      }
-    }
+      })
+    })
   }
 
   #doubt(claim: Claim, units: Unit[]): Doubt {

@@ -62,13 +62,14 @@ export class Owners {
   }
 
   #byContext(claim: Claim, file: TestFile, holders: Unit[]): Ownership {
-    const steps: { handles: Handle[] | undefined; by: Owner }[] = [{ handles: claim.qualifiers, by: 'qualified' }]
-    for (const handles of claim.scopes ?? []) steps.push({ handles, by: 'suite-or-banner' })
-    steps.push({ handles: this.headerOf(file), by: 'file-header' }, { handles: claim.fallback, by: 'suite-or-banner' })
+    const { qualifiers, scopes = [], fallback } = claim
     // Several documents may have a `US1` or a story 1.1. A later step can still choose among them.
     let open: Unit[] | undefined
     let isSplit = false
-    for (const { handles, by } of steps) {
+    // From the label outward: its qualifiers, each scope, the file's header, and last the test's own stories.
+    for (let step = -1; step <= scopes.length + 1; step++) {
+      const by = step < 0 ? 'qualified' : step === scopes.length ? 'file-header' : 'suite-or-banner'
+      const handles = step < 0 ? qualifiers : by === 'file-header' ? this.headerOf(file) : (scopes[step] ?? fallback)
       if (!handles?.length) continue
       const named = this.#named(handles)
       if (named.stories === 0 && named.units.length === 0) continue

@@ -1,7 +1,7 @@
 import type { Criterion } from '../criteria/model.ts'
 import type { TestIdentity } from '../junit/names.ts'
-import { coverageOf } from '../tests/model.ts'
-import { type CitedTest, citeTest, describeState } from './citations.ts'
+import { coverageOf, type Test } from '../tests/model.ts'
+import { type CitedTest, describeState } from './citations.ts'
 import type { Claim } from './claims.ts'
 import { levelsOf } from './request.ts'
 import type { Survey } from './survey.ts'
@@ -22,9 +22,9 @@ export function assessCriterion(setting: Assessing, criterion: Criterion, claim:
   const { survey } = setting
   const found = survey.links.get(criterion)
   const links = claim ? [] : (found?.links ?? [])
-  const tests = (claim?.tests ?? links.map(({ test }) => citeTest(test))).map((test) =>
-    traceTest(setting, test, claim?.coverage === 'NONE'),
-  )
+  const tests =
+    claim?.tests.map((cited) => traceTest(setting, cited, cited.test, claim.coverage === 'NONE')) ??
+    links.map(({ test }) => traceTest(setting, test, test, false))
   const counted = tests.filter(({ counts }) => counts)
   const hasFailure = tests.some(({ result }) => result?.status === 'failed')
 
@@ -91,18 +91,24 @@ export function describeCriterion(survey: Survey, criterion: Criterion) {
   return { id, text, hash, story, source: path ? { file: path, line } : null, ...survey.rankOf(criterion) }
 }
 
-function traceTest({ survey, resultOf }: Assessing, cited: CitedTest, isRefused: boolean): TracedTest {
+/** `test` is null where its language has no parser here. */
+function traceTest(
+  { survey, resultOf }: Assessing,
+  cited: Omit<CitedTest, 'test'>,
+  test: Test | null,
+  isRefused: boolean,
+): TracedTest {
   const { file, line, title, level, state } = cited
-  const result = resultOf(cited.test ?? { file, title, suites: [] })
+  const result = resultOf(test ?? { file, title, suites: [] })
   let note: string | null = null
-  if (coverageOf(state) === 'never') note = `It ${describeState(cited)}.`
+  if (coverageOf(state) === 'never') note = `It ${describeState({ state, test })}.`
   else if (isRefused) note = 'It does not prove the criterion.'
   else if (result?.status === 'failed') note = 'It failed.'
   else if (result?.status === 'skipped') note = 'It was skipped when the tests ran.'
   else if (!isLevelCounted(level, levelsOf(survey.request))) {
     note = `Its level (${level === 'other' ? 'unknown' : level}) is not among the coverage levels.`
   } else if (coverageOf(state) === 'needs-result' && !result) {
-    note = `It ${describeState(cited)}, so it counts only with a recorded pass.`
+    note = `It ${describeState({ state, test })}, so it counts only with a recorded pass.`
   }
   return {
     file,
@@ -110,7 +116,7 @@ function traceTest({ survey, resultOf }: Assessing, cited: CitedTest, isRefused:
     title,
     level,
     state,
-    checked: cited.test ? 'parsed' : 'text',
+    checked: test ? 'parsed' : 'text',
     result,
     counts: note === null,
     note,

@@ -15,12 +15,7 @@ export interface CitedTest {
   test: Test | null
 }
 
-export function citeTest(test: Test): CitedTest {
-  const { file, line, title, level, state } = test
-  return { file, line, title, level, state, test }
-}
-
-export function describeState({ state, test }: CitedTest): string {
+export function describeState({ state, test }: Pick<CitedTest, 'state' | 'test'>): string {
   if (state === 'hollow' && test?.reason) return `proves nothing: ${test.reason}`
   const word = { hollow: 'asserts nothing', empty: 'has no body', todo: 'is only a todo' }[state as string]
   return word ?? `is ${state}${test?.reason ? ` (${test.reason})` : ''}`
@@ -71,5 +66,7 @@ async function findTest(inventory: Inventory, citation: Citation): Promise<Cited
   if (found.kind === 'text') {
     return { file: found.file, line: found.line, title: found.title, level: stated, state: 'active', test: null }
   }
-  return { ...citeTest(found.test), ...(found.test.level === 'other' && { level: stated }) }
+  const { test } = found
+  const level = test.level === 'other' ? stated : test.level
+  return { file: test.file, line: test.line, title: test.title, level, state: test.state, test }
 }

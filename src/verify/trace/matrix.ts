@@ -73,10 +73,10 @@ export function writeMatrix(report: Report): string {
       ...inputs.testDesigns.map((file) => `- Test design: ${code(file)}`),
       ...(inputs.nfr ? [`- NFR assessment, which does not enter the gate: ${code(inputs.nfr)}`] : []),
       `- Revision: ${evidence.revision ? code(evidence.revision) : 'none'}`,
-      `- Start record: ${code(evidence.start)}`,
+      `- Start record: ${code(evidence.start)}\n`,
     ].join('\n'),
   ]
-  return `${sections.filter(Boolean).join('\n\n')}\n`
+  return sections.filter(Boolean).join('\n\n')
 }
 
 function frontmatter({ verdict, evidence }: Report): string {
@@ -98,13 +98,9 @@ function frontmatter({ verdict, evidence }: Report): string {
   }
   const scalar = (value: unknown) =>
     typeof value === 'string' && /^[a-z]+([-_][a-z0-9]+)+$|^completed$/.test(value) ? value : yamlValue(value)
-  const ledger = verdict.criteria.map(({ id, text, priority, source }) =>
-    [
-      `  - id: ${yamlValue(id)}`,
-      `    requirement: ${yamlValue(text)}`,
-      `    priority: ${priority}`,
-      `    source: ${yamlValue(source ? placeOf(source) : 'inferred')}`,
-    ].join('\n'),
+  const ledger = verdict.criteria.map(
+    ({ id, text, priority, source }) =>
+      `  - id: ${yamlValue(id)}\n    requirement: ${yamlValue(text)}\n    priority: ${priority}\n    source: ${yamlValue(source ? placeOf(source) : 'inferred')}`,
   )
   const lines = Object.entries(fields).map(([name, value]) => `${name}: ${scalar(value)}`)
   return ['---', ...lines, `oracleLedger:${ledger.length === 0 ? ' []' : ''}`, ...ledger, '---'].join('\n')
@@ -115,8 +111,6 @@ function detail(row: TracedCriterion): string {
   const [id, text] = [plain(row.id), plain(row.text)]
   // A reader takes the first word such as P3 in the heading for the priority.
   const heading = /\bP[0-3]\b/.test(`${id} ${text}`) ? `${id} (${priority}): ${text}` : `${id}: ${text} (${priority})`
-  const field = (name: string, value: string | null | false) => (value ? `\n- **${name}:** ${value}` : '')
-  const list = (name: string, items: string) => items && `\n- **${name}:**${items}`
   let [counted, rejected, likely] = ['', '', '']
   tests.forEach((test) => {
     if (test.counts) counted += testItem(test)
@@ -125,21 +119,24 @@ function detail(row: TracedCriterion): string {
   for (const { file, line, title, reason } of suggestions) {
     likely += `\n  - ${plain(`${file}${line ? `, line ${line}` : ''}${title ? `: ${title}` : ''} (${reason})`)}`
   }
-  return [
-    `#### ${heading}\n`,
-    field('Coverage', row.coverage),
-    field('Known by', escapePhrase([describeBasis(row), describeExecution(row)].filter(Boolean).join('; '))),
-    field('Priority', describePriority(row)),
-    field('Source', source ? `${escapePhrase(source.file)}, line ${source.line}` : 'inferred by the agent'),
-    field('Rationale', row.rationale && plain(row.rationale)),
-    list('Tests', counted),
-    list('Considered and rejected', rejected),
-    field('Live records', row.live.map(code).join(', ')),
-    list('Likely tests, not counted', likely),
-    field('Recommendation', row.nextStep && plain(row.nextStep)),
-  ].join('')
+  const knownBy = [describeBasis(row), describeExecution(row)].filter(Boolean).join('; ')
+  return (
+    `#### ${heading}\n` +
+    field('Coverage', row.coverage) +
+    field('Known by', escapePhrase(knownBy)) +
+    field('Priority', describePriority(row)) +
+    field('Source', source ? `${escapePhrase(source.file)}, line ${source.line}` : 'inferred by the agent') +
+    field('Rationale', row.rationale && plain(row.rationale)) +
+    list('Tests', counted) +
+    list('Considered and rejected', rejected) +
+    field('Live records', row.live.map(code).join(', ')) +
+    list('Likely tests, not counted', likely) +
+    field('Recommendation', row.nextStep && plain(row.nextStep))
+  )
 }
 
+const field = (name: string, value: string | null) => (value ? `\n- **${name}:** ${value}` : '')
+const list = (name: string, items: string) => items && `\n- **${name}:**${items}`
 const escapePhrase = remembering(plain)
 const isHarmlessFile = remembering(isHarmless)
 
