@@ -64,7 +64,7 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
   }
   const hasRuns = (folder: string) =>
     // A command that failed in a subfolder may have left an empty store there, which must not hide the project's.
-    Boolean(unless(['ENOTDIR'], () => listIfPresent(disk, join(folder, LOCAL_STORE, 'log')).length)) ||
+    hasLog(disk, join(folder, LOCAL_STORE, 'log')) ||
     // A damaged store must still open, for `fsck` to look at it.
     unless(DAMAGE, () => shared?.state.refs.get(storedRef(scopesAt(folder), 'latest'))) !== undefined
   const root = options.projectRoot === undefined ? findRoot(start, repository, hasRuns) : start
@@ -92,6 +92,11 @@ function findRoot(start: string, repository: Repository | undefined, hasRuns: (f
   return start
 }
 
+/** Listing takes as long as the history, so it is left for a log that has lost its hint. */
+function hasLog(disk: Disk, folder: string): boolean {
+  return Boolean(disk.lstat(join(folder, 'hint')) ?? unless(['ENOTDIR'], () => listIfPresent(disk, folder).length))
+}
+
 function realFolder(disk: Disk, path: string): string {
   const real = unless(['ENOENT', 'ENOTDIR'], () => disk.realPath(path))
   if (real !== undefined && isFolder(disk.lstat(real))) return real
@@ -103,8 +108,8 @@ function realFolder(disk: Disk, path: string): string {
 /** A store that arrives with a checkout was made by whoever wrote the commit, and could hold any verdict. */
 async function refusePlantedStore(disk: Disk, project: Pick<Project, 'root' | 'env' | 'repository'>): Promise<void> {
   const names = [LOCAL_STORE, ADOPTED_STORE]
-  const { runGit } = await import('./git.ts')
-  const tracked = project.repository && (await runGit(project, ['ls-files', '--', ...names.map((n) => `:(icase)${n}`)]))
+  const question = ['ls-files', '--', ...names.map((name) => `:(icase)${name}`)]
+  const tracked = project.repository && (await (await import('./git.ts')).runGit(project, question))
   if (!tracked?.stdout.length && !names.some((name) => isSymlink(disk.lstat(join(project.root, name))))) return
   throw new TeaError(
     'STORE_TRACKED',
