@@ -7,6 +7,7 @@ import { DEFAULT_ARTIFACT_ROOT, reportFolder } from '../verify/trace/vocabulary.
 import { TraceError, type TraceResult, trace } from '../workflows/trace/trace.ts'
 import { agentProgress, exitCodeOfFailure } from './agent-options.ts'
 import { parseArguments, parseChoice, scanArguments, scannedValues } from './arguments.ts'
+import { collectLater } from './collect-later.ts'
 import type { Command, Invocation } from './command.ts'
 import { optimiseLater } from './optimise-later.ts'
 import { printError } from './outcome.ts'
@@ -48,6 +49,7 @@ export default {
         ...toTraceOptions(flags, cwd),
         onFreeze(count) {
           if (count === LARGE_PROJECT_FILES) optimiseLater()
+          if (count === LARGE_PROJECT_FILES && flags.agent === 'builtin') collectLater()
           terminal.progress(() => `Freezing: ${plural(count, 'file')}`)
         },
         onAttempt: agentProgress(terminal),
