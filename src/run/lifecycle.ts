@@ -2,7 +2,7 @@ import { TeaError, toTeaError } from '../errors.ts'
 import { formatJson } from '../parse.ts'
 import { bestEffort, makeFolders, randomName, removeAll } from '../store/disk-files.ts'
 import { readRevision } from '../store/git.ts'
-import { type Hash, type Link, shortId } from '../store/link.ts'
+import { type Hash, Link, shortId } from '../store/link.ts'
 import { type Run, type RunKind, runLink, type StartRecord } from '../store/manifest.ts'
 import { putNode } from '../store/objects.ts'
 import type { LogEntry } from '../store/operation-log.ts'
@@ -19,7 +19,7 @@ import { putAttempts, type Started, spoolFolder, startedRef } from './spool.ts'
 export interface RunSpec {
   kind: RunKind
   key: string
-  /** Stored as `request.json`. Paths in it are project-relative. */
+  /** Stored as `request.json`, unless it is the link to one. Paths in it are project-relative. */
   request: unknown
   /** The frozen tree, usually from `freezeProject`. */
   input: Link
@@ -45,7 +45,7 @@ export async function withRun<Spec extends RunSpec, T>(
       type: 'start',
       kind: spec.kind,
       key: spec.key,
-      request: transaction.put(formatJson(spec.request)),
+      request: spec.request instanceof Link ? spec.request : transaction.put(formatJson(spec.request)),
       input: spec.input,
       revision: await revision,
       time,

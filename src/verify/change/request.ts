@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { parseJson } from '../../parse.ts'
+import { formatJson, parseJson } from '../../parse.ts'
 import type { Link } from '../../store/link.ts'
 import type { ObjectReader } from '../../store/objects.ts'
 import { EditSchema } from './edit.ts'
@@ -27,6 +27,17 @@ const ChangeRequestSchema = v.object({
   ),
 })
 export type ChangeRequest = v.InferOutput<typeof ChangeRequestSchema>
+
+/** The bytes that `formatJson` would give, an operation at a time, because a plan may hold 100 MiB of text. */
+export function* encodeChangeRequest({ plan, targets }: ChangeRequest): Generator<Buffer> {
+  const outline = formatJson({ plan: { ...plan, operations: [] }, targets })
+  const inList = outline.indexOf('[]') + 1
+  yield Buffer.from(outline.slice(0, inList))
+  for (const [index, operation] of plan.operations.entries()) {
+    yield Buffer.from(`${index > 0 ? ',' : ''}\n${JSON.stringify(operation, null, 2)}`.replaceAll('\n', '\n      '))
+  }
+  yield Buffer.from(`\n    ${outline.slice(inList)}`)
+}
 
 export function readChangeRequest(objects: ObjectReader, request: Link): ChangeRequest {
   return parseJson(ChangeRequestSchema, objects.read(request), 'request.json')

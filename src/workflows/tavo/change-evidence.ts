@@ -9,11 +9,11 @@ import type { Transaction } from '../../store/transaction.ts'
 import { type Entry, putFiles, WITHHELD } from '../../store/tree.ts'
 import { foldersAbove, normalise } from '../../verify/change/paths.ts'
 import type { ChangePlan } from '../../verify/change/plan.ts'
-import type { ChangeRequest } from '../../verify/change/request.ts'
+import { type ChangeRequest, encodeChangeRequest } from '../../verify/change/request.ts'
 import type { Target } from './change-targets.ts'
 
 export interface ChangeEvidence {
-  request: ChangeRequest
+  request: Link
   input: Link
   after: Link
   files: FileChange[]
@@ -74,7 +74,10 @@ export async function storeChange(
     }),
   }
   const [input, after] = [putFiles(transaction, oldEntries).link, putFiles(transaction, newEntries).link]
-  return { request, input, after, files, newHashes }
+  // In frames of its own, so that it can be read, and survive, without the files.
+  transaction.endFrame()
+  const { link } = await transaction.putChunks(() => encodeChangeRequest(request))
+  return { request: link, input, after, files, newHashes }
 }
 
 /** One version can give away the other, so both are withheld if either is a secret. So are bytes that were purged. */
