@@ -31,6 +31,7 @@ type Figures = ReturnType<typeof wholeProject>
 
 function wholeProject(bench: Bench, storyCount: number) {
   const root = join(bench.scratch, `project-${storyCount}`)
+  const suites: string[] = []
   for (const number of range(storyCount)) {
     const story = `${Math.ceil(number / 10)}.${((number - 1) % 10) + 1}`
     write(
@@ -43,6 +44,8 @@ function wholeProject(bench: Bench, storyCount: number) {
         (rule) => `AC-${((rule - 1) % CRITERIA_PER_STORY) + 1} keeps rule ${rule}, case ${part}`,
       )
       write(root, `tests/module-${number}/part-${part}.test.js`, testsOf(`Story ${story}`, titles))
+      const cases = titles.map((title) => `<testcase name="${title}" classname="test"/>\n`)
+      suites.push(`<testsuite name="Story ${story}">${cases.join('')}</testsuite>`)
     }
   }
   run(root, ['git', 'init', '-q'])
@@ -52,20 +55,25 @@ function wholeProject(bench: Bench, storyCount: number) {
     if (covered !== expected) throw new Error(`Expected ${expected} covered criteria, found ${covered}.`)
   }
   const edit = () => appendFileSync(join(root, 'tests/module-7/part-1.test.js'), '\n')
-  const times = race(storyCount > 100 ? 1 : bench.rounds, {
+  const rounds = storyCount > 100 ? 1 : bench.rounds
+  const times = race(rounds, {
     first: { prepare: () => forget(root), run: traceAll },
     again: { prepare: edit, run: traceAll },
     ...readsOf(root, '7.1-AC-1'),
     node: emptyNode,
   })
   forget(root)
-  return { ...times, peakMiB: peakMiB(bench, root, TRACE) }
+  const peak = peakMiB(bench, root, TRACE)
+  write(bench.scratch, 'junit.xml', `<testsuites>${suites.join('')}</testsuites>`)
+  run(root, tea('run', '--junit', 'junit.xml', '--', 'cp', join(bench.scratch, 'junit.xml'), '.'))
+  return { ...times, ...race(rounds, { withResults: { run: traceAll } }), peakMiB: peak }
 }
 
 function reportUsual(bench: Bench, times: Figures): void {
   reportAgainstNode(bench, 'First trace of 1,000 criteria and 10,000 tests', times.first, times.node)
   reportAgainstNode(bench, 'The same after one test file changed', times.again, times.node)
   for (const verb of READS) reportAgainstNode(bench, `${verb} of that trace`, times[verb], times.node)
+  reportAgainstNode(bench, 'A trace with a recorded result for each test', times.withResults, times.node)
 }
 
 function reportGrowth(bench: Bench, usual: Figures, large: Figures): void {
@@ -77,6 +85,7 @@ function reportGrowth(bench: Bench, usual: Figures, large: Figures): void {
     )
   report('First trace', 'first', 'ms')
   report('Trace after one edit', 'again', 'ms')
+  report('Trace with results', 'withResults', 'ms')
   for (const verb of READS) report(verb, verb, 'ms')
   report('Peak memory of a first trace', 'peakMiB', 'MiB')
 }

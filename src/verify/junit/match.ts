@@ -1,7 +1,8 @@
 import { indexBy } from '../../maps.ts'
 import { failsWhole, fitOf } from './fit.ts'
 import { canonical, keysOfResult, keysOfTest, patternOf, rowOf, type TestIdentity, templateOf } from './names.ts'
-import { fitOfRow, lookUp, resultOwners, unmasked } from './owners.ts'
+import { Namesakes, placesOfResult, placesOfTest } from './namesakes.ts'
+import { fitOfRow, resultOwners, unmasked } from './owners.ts'
 import { isOfParent, type TestResult, type TestStatus } from './result.ts'
 import { cutShortIn, parentResults } from './subtests.ts'
 
@@ -30,7 +31,13 @@ export function resultMatcher(
     const names = results.map(({ name }) => canonical(name))
     // A failure of a whole file or class has no name, or one that no test has.
     const failures = set.filter((result) => result.status === 'failed' && !isNamed(result))
-    return { results, names, byKey: indexBy(results, keysOfResult), failures, isCutShort: cutShortIn(set) }
+    return {
+      results,
+      names,
+      byKey: new Namesakes(results, keysOfResult, placesOfResult),
+      failures,
+      isCutShort: cutShortIn(set),
+    }
   })
 
   return (test) => {
@@ -41,7 +48,7 @@ export function resultMatcher(
         ...(isRow ? results.filter((_, at) => isRow(names[at] ?? '')) : []).map(
           (each) => [each, fitOfRow(each, test)] as const,
         ),
-        ...lookUp(byKey, keysOfTest(test)).map((each) => [each, fitOf(each, test)] as const),
+        ...byKey.find(keysOfTest(test), () => placesOfTest(test)).map((each) => [each, fitOf(each, test)] as const),
       ])
       const own = [...fits].flatMap(([result, fit]) => (fit > 0 && fit >= claimOn(result).fit ? [result] : []))
       const claimants = (result: TestResult) => (claimOn(result).fit === fits.get(result) ? claimOn(result).count : 1)

@@ -1,4 +1,5 @@
 import { escapeRegExp } from '../../store/secret-shapes.ts'
+import { remembering } from '../remembering.ts'
 import { isFromNode, type TestResult } from './result.ts'
 
 /** A test as the source shows it. */
@@ -15,12 +16,12 @@ const ROW = /^([\p{L}\p{N}_.+:$]+)(\[.*\]|[({].*[)}](?:\[.*\])?| with data set .
 const PLACEHOLDER = /%[sdifjop#$]|\$\{[^}]*\}|\$[A-Za-z_][\w.]*|#\{[^}]*\}|\{\d+\}/g
 
 /** Runners join suites and titles in many ways, and Go writes a space as `_`, so all of those become one space. */
-export function canonical(text: string): string {
-  return text
+export const canonical = remembering((text) =>
+  text
     .normalize('NFC')
     .replace(/(?: [>›](?= )|::|[/._#\s])+/g, ' ')
-    .trim()
-}
+    .trim(),
+)
 
 export const isScript = (file: string | null) => /\.[cm]?[jt]sx?$/.test(file ?? '')
 
@@ -40,7 +41,8 @@ export function keysOfResult(result: TestResult): string[] {
 
 /** Which row of a parameterised test a result is; empty for a test that runs once. */
 export function rowOf(result: TestResult, test: TestIdentity): string {
-  if (!keysOfResult(result).some((key) => keysOfTest(test).includes(key))) return canonical(result.name)
+  const own = keysOfTest(test)
+  if (!keysOfResult(result).some((key) => own.includes(key))) return canonical(result.name)
   return ROW.exec(result.name)?.[2]?.replace(/^\(\)$/, '') ?? ''
 }
 
@@ -54,8 +56,8 @@ export const fixedLengthOf = (title: string) => title.replace(PLACEHOLDER, '').l
 
 /** For a title with placeholders, such as `adds %i`: whether a reported name is one of its rows. */
 export function templateOf(title: string): ((name: string) => boolean) | undefined {
+  if (title.search(PLACEHOLDER) < 0) return undefined
   const parts = title.split(PLACEHOLDER).map(canonical)
-  if (parts.length === 1) return undefined
   const first = new RegExp(`(?:^| )${escapeRegExp(parts[0] ?? '')}`)
   return (name) => {
     const start = first.exec(name)

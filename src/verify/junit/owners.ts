@@ -1,4 +1,3 @@
-import { indexBy } from '../../maps.ts'
 import { MASK } from '../../store/secret-shapes.ts'
 import { fitOf } from './fit.ts'
 import {
@@ -10,11 +9,12 @@ import {
   type TestIdentity,
   templateOf,
 } from './names.ts'
+import { Namesakes, placesOfResult, placesOfTest } from './namesakes.ts'
 import { isFromNode, type TestResult } from './result.ts'
 
 /** Tells whether any of these tests has a result's name, and how well those that fit it best do. */
 export function resultOwners(allTests: readonly TestIdentity[]) {
-  const testsByKey = indexBy(allTests, keysOfTest)
+  const testsByKey = new Namesakes(allTests, keysOfTest, placesOfTest)
   const templates = new Map(
     allTests.flatMap((test) => (templateOf(patternOf(test)) ? [[test, templateOf(patternOf(test))]] : [])),
   )
@@ -22,7 +22,9 @@ export function resultOwners(allTests: readonly TestIdentity[]) {
   const claimOn = (result: TestResult): Claim => {
     let claim = claims.get(result)
     if (claim) return claim
-    claim = bestOf(lookUp(testsByKey, keysOfResult(result)).map((test) => fitOf(result, test)))
+    claim = bestOf(
+      testsByKey.find(keysOfResult(result), () => placesOfResult(result)).map((test) => fitOf(result, test)),
+    )
     if (claim.fit === 0) {
       const name = canonical(result.name)
       claim = bestOf(Array.from(templates, ([test, isRow]) => (isRow?.(name) ? fitOfRow(result, test) : 0)))
@@ -69,8 +71,4 @@ export function unmasked(result: TestResult, allTests: readonly TestIdentity[]):
     ...(result.name.includes(MASK) && { name: isFromNode(result) ? title : [...suites, title].join(' > ') }),
     ...(hidesPlace && { file }),
   }))
-}
-
-export function lookUp<T>(index: Map<string, T[]>, keys: string[]): T[] {
-  return [...new Set(keys.flatMap((key) => index.get(key) ?? []))]
 }
