@@ -2,9 +2,7 @@ import { TeaError } from '../../errors.ts'
 import { decodeText } from '../../parse.ts'
 import { findEntry, isFileEntry } from '../../store/tree.ts'
 import type { Evidence } from '../judge.ts'
-import { epicOfStory, storyIdOfName } from './file-names.ts'
-import type { DocumentNote, RequirementDocument } from './model.ts'
-import { numberDrafts } from './numbering.ts'
+import type { RequirementDocument } from './model.ts'
 
 /** A frozen project, and where to remember what was read from it. */
 export type FrozenProject = Pick<Evidence, 'objects' | 'input' | 'memo'>
@@ -13,17 +11,7 @@ export type FrozenProject = Pick<Evidence, 'objects' | 'input' | 'memo'>
 export async function readDocument(path: string, bytes: Uint8Array): Promise<RequirementDocument> {
   const text = readText(bytes, path)
   if (!/\.feature$/i.test(path)) return (await import('./markdown.ts')).readMarkdown(path, text)
-  const { title, drafts } = (await import('./gherkin.ts')).readFeature(text, path)
-  const story = storyIdOfName(path) ?? null
-  const epic = story && epicOfStory(story)
-  const notes: DocumentNote[] = []
-  const criteria = numberDrafts(
-    path,
-    drafts.map((draft) => ({ ...draft, story, epic, isCitedByNumber: false })),
-    notes,
-  )
-  const stories = story ? [{ id: story, title: title ?? '', epic, line: 1, files: [] }] : []
-  return { path, title, stories, epics: [], criteria, files: [], notes }
+  return (await import('./gherkin.ts')).readFeatureFile(path, text)
 }
 
 /** Reads a document from a frozen tree, or recalls it. */

@@ -2,16 +2,27 @@ import { AstBuilder, dialects, GherkinClassicTokenMatcher, Parser } from '@cucum
 import type { Background, Feature, Scenario, Step, TableRow, Tag } from '@cucumber/messages'
 import { TeaError } from '../../errors.ts'
 import type { Draft } from './draft.ts'
+import { epicOfStory, storyIdOfName } from './file-names.ts'
 import { cellPriority, higherPriority, readLabel, takePriority } from './labels.ts'
-import type { Priority } from './model.ts'
+import type { DocumentNote, Priority, RequirementDocument } from './model.ts'
+import { numberDrafts } from './numbering.ts'
 
-export interface FeatureFile {
-  title: string | null
-  drafts: Draft[]
+/** Reads a `.feature` file: one criterion for each scenario or outline. */
+export function readFeatureFile(path: string, text: string): RequirementDocument {
+  const { title, drafts } = readFeature(text, path)
+  const story = storyIdOfName(path) ?? null
+  const epic = story && epicOfStory(story)
+  const notes: DocumentNote[] = []
+  const criteria = numberDrafts(
+    path,
+    drafts.map((draft) => ({ ...draft, story, epic, isCitedByNumber: false })),
+    notes,
+  )
+  const stories = story ? [{ id: story, title: title ?? '', epic, line: 1, files: [] }] : []
+  return { path, title, stories, epics: [], criteria, files: [], notes }
 }
 
-/** Reads a `.feature` file: one draft for each scenario or outline. */
-export function readFeature(text: string, file: string): FeatureFile {
+function readFeature(text: string, file: string): { title: string | null; drafts: Draft[] } {
   try {
     const feature = parse(text, languageOf(text))
     return { title: feature?.name || null, drafts: feature ? draftsOf(feature, 0) : [] }

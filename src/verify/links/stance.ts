@@ -33,11 +33,17 @@ const denies = either(
 const PUT_OFF = String.raw`out[- ]of[- ]scope|\b(?:deferred|postponed|descoped|n/a)\b`
 const NOT_TESTED = `${NOT}${ADVERB} (?:${TESTED}|in scope|applicable|relevant)`
 const mayDeny = either(PUT_OFF, NOT_TESTED)
-const RIGHT_AFTER = String.raw`^[\s:)\]—–-]*(?:\(|(?:is|are|was|were|remains?) )?(?:still |explicitly )?`
-const deniesAfter = either(
-  String.raw`${RIGHT_AFTER}(?:${PUT_OFF}|(?:pending|missing|skipped|omitted|excluded|todo|tbd|wip|later|manual(?: only)?|dropped|removed)(?:$|[.,;)]| (?:here|for now|until)))|^[ )]*(?:will|would|should|must|needs? to|has to|is to) (?:\w+ )?be ${TESTED}|^ (?:still )?needs? (?:a |its own |more )?tests?`,
-  `${RIGHT_AFTER}(?:${NOT_TESTED}|is${NOT} ${TESTED})|^ (?:does not|doesn't) apply`,
+const LEAD_IN = /^[\s:)\]—–-]*(?:\(|(?:is|are|was|were|remains?) )?(?:still |explicitly )?/i
+/** For what follows an id, without its `LEAD_IN`. */
+const opensWithDenial = either(
+  `^(?:${PUT_OFF}|(?:pending|missing|skipped|omitted|excluded|todo|tbd|wip|later|manual(?: only)?|dropped|removed)(?:$|[.,;)]| (?:here|for now|until)))`,
+  `^(?:${NOT_TESTED}|is${NOT} ${TESTED})`,
 )
+const STILL_TO_TEST = new RegExp(
+  String.raw`^[ )]*(?:will|would|should|must|needs? to|has to|is to) (?:\w+ )?be ${TESTED}|^ (?:does not|doesn't) apply|^ (?:still )?needs? (?:a |its own |more )?tests?`,
+  'i',
+)
+const deniesAfter = (text: string) => opensWithDenial(text.replace(LEAD_IN, '')) || STILL_TO_TEST.test(text)
 const deniesBefore = either(
   String.raw`\b(?:except|excluding|without|skips?|skipping|rather than|instead of|unrelated to|out[- ]of[- ]scope)[ :]*$`,
   String.raw`(?:${NOT}(?: (?:assert|test|cover|verify|check|exercise|prove)(?:s|ing)?)?(?: (?:for|about|the))?|\bnot (?:${TESTED}|in scope))[ :]*$`,

@@ -10,7 +10,6 @@ import type { Run } from '../../store/manifest.ts'
 import type { Project } from '../../store/project.ts'
 import { assertChangeable } from '../../store/project-paths.ts'
 import { describeOverwritten, publish } from '../../store/publication.ts'
-import { explainPurged } from '../../store/upkeep/explain-purged.ts'
 import { FACTS_FILE, type TraceFacts } from '../../verify/trace/context.ts'
 import { Rejection } from '../../verify/trace/findings.ts'
 import { type TraceJudgement, traceJudge } from '../../verify/trace/judge.ts'
@@ -108,6 +107,7 @@ export async function trace(project: Project, options: TraceOptions): Promise<Tr
     } catch (second) {
       options.onWarning?.(`The evidence folder could not be written: ${toTeaError(second).message}`)
     }
+    const { explainPurged } = await import('../../store/upkeep/explain-purged.ts')
     throw new TraceError(explainPurged(project.store, error), kept)
   }
 }
