@@ -63,7 +63,7 @@ export const realDisk: Disk = {
   listWithKinds(path) {
     const entries = fs.readdirSync(native(path), { withFileTypes: true })
     if (!entries.some((entry) => entry.name.includes('\ufffd'))) {
-      return new Map(entries.map((entry) => [entry.name, entry.isDirectory()]))
+      return entries.reduce((kinds, entry) => kinds.set(entry.name, entry.isDirectory()), new Map<string, boolean>())
     }
     const names = fs.readdirSync(native(path), 'buffer').map(nameFromBytes)
     return new Map(names.map((name) => [name, isFolder(realDisk.lstat(`${path}/${name}`))]))

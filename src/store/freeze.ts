@@ -13,7 +13,7 @@ import { LARGE_OBJECT_BYTES } from './pack.ts'
 import type { Project } from './project.ts'
 import { isOwnName, relativeInside } from './project-paths.ts'
 import { repositoryAt } from './repository.ts'
-import { kindOf, StatCache } from './stat-cache.ts'
+import { kindOf, type SeenFile, StatCache } from './stat-cache.ts'
 import { Transaction } from './transaction.ts'
 import { type DirectoryEntry, type Entry, putTree, type Tree, WITHHELD } from './tree.ts'
 
@@ -57,10 +57,15 @@ export async function freezeProject(
   // Git lists on another core meanwhile. Its failure is thrown by the await below.
   listing.catch(() => {})
   const cache = new StatCache(project)
-  if (!options.distrustCache && !options.known) cache.sweep()
+  if (!options.distrustCache && !options.known) {
+    const finishSweep = cache.startSweep()
+    // Without Git it is this thread that lists, while the others sweep.
+    if (!project.repository) await listing
+    finishSweep()
+  }
   const freezer = new Freezer(project, writer, cache, options)
   const entry = (await freezer.freezeFolder('', await listing))?.entry ?? putTree(writer, new Map())
-  if (writer instanceof Transaction && !options.known) writer.afterCommit(() => cache.save())
+  if (writer instanceof Transaction && !options.known) writer.afterCommit(() => cache.save(entry.link.hash))
   return {
     tree: entry.link,
     sizeBytes: entry.sizeBytes,
@@ -104,59 +109,61 @@ class Freezer {
 
   /** Undefined for an empty folder, which Git does not show either. */
   async freezeFolder(folder: string, listing: Listing): Promise<FrozenFolder | undefined> {
+    const cache = this.#cache
+    const cached = cache.folder(folder)
     const tree: Tree = new Map()
-    const cached: [name: string, row: number][] = []
+    const seen: SeenFile[] = []
+    let entryCount = 0
     let isUnchanged = true
     for (const [name, below] of listing) {
       if (isOwnName(name)) continue
+      const row = cached && !below ? cache.unchangedFile(cached, name) : undefined
+      if (row !== undefined && !(this.#twins.length > 0 && isAmong(this.#twins, cache.statOf(row)))) {
+        seen.push(row)
+        entryCount++
+        this.#count(folder, name, cache.isWithheld(row))
+        this.#options.onFile?.(childPath(folder, name), cache.entryOf(row), cache.statOf(row))
+        continue
+      }
       const path = childPath(folder, name)
-      const known = below ? undefined : this.#options.known?.(path)
-      if (known) {
-        tree.set(name, known)
-        this.#count(path, known.kind === 'withheld')
-        continue
-      }
-      const row = below ? undefined : this.#cache.unchangedFile(path)
-      if (row !== undefined && !(this.#twins.length > 0 && isAmong(this.#twins, this.#cache.statOf(row)))) {
-        cached.push([name, row])
-        this.#count(path, this.#cache.isWithheld(row))
-        this.#options.onFile?.(path, this.#cache.entryOf(row), this.#cache.statOf(row))
-        continue
-      }
       // Folders are checked too: Git still lists tracked files under a folder that has since become a link.
-      const stat = this.#disk.lstat(this.#absolute(path))
-      if (!stat) continue
-      if (below && isFolder(stat)) {
+      if (below && (cache.folder(path) || isFolder(this.#disk.lstat(this.#absolute(path))))) {
         const child = await this.freezeFolder(path, below)
         if (!child) continue
         tree.set(name, child.entry)
+        entryCount++
         isUnchanged &&= child.isUnchanged
         continue
       }
-      const isTwin = isAmong(this.#twins, stat)
-      const entry = isTwin ? WITHHELD : (this.#freezeSmall(path, stat) ?? (await this.#freezeOther(path, stat)))
-      if (!entry) continue
+      let entry = below ? undefined : this.#options.known?.(path)
+      if (!entry) {
+        const stat = this.#disk.lstat(this.#absolute(path))
+        if (!stat) continue
+        const isTwin = isAmong(this.#twins, stat)
+        entry = isTwin ? WITHHELD : (this.#freezeSmall(path, stat) ?? (await this.#freezeOther(path, stat)))
+        if (!entry) continue
+        this.#options.onFile?.(path, entry, stat)
+        // Whether it is a twin depends on another name, which the cache does not watch.
+        // A masked copy has another size than its file.
+        if (!isTwin && !this.#left.has(path)) seen.push({ name, entry, stat })
+      }
       tree.set(name, entry)
+      entryCount++
       isUnchanged = false
-      this.#count(path, entry.kind === 'withheld')
-      this.#options.onFile?.(path, entry, stat)
-      // Whether it is a twin depends on another name, which the cache does not watch.
-      // A masked copy has another size than its file.
-      if (!isTwin && !this.#left.has(path)) this.#cache.noteFile(path, entry, stat)
+      this.#count(folder, name, entry.kind === 'withheld')
       if (this.#writer.needsDrain) await this.#writer.drain()
     }
-    const entryCount = tree.size + cached.length
     if (entryCount === 0) return undefined
-    const known = isUnchanged ? this.#cache.unchangedFolder(folder, entryCount) : undefined
-    if (known) return { entry: known, isUnchanged: true }
-    for (const [name, row] of cached) tree.set(name, this.#cache.entryOf(row))
+    const kept = cached && isUnchanged ? cache.keepFolder(cached, entryCount) : undefined
+    if (kept) return { entry: kept, isUnchanged: true }
+    for (const row of seen) if (typeof row === 'number') tree.set(cache.nameOf(row), cache.entryOf(row))
     const entry = putTree(this.#writer, tree)
-    this.#cache.noteFolder(folder, entry, entryCount)
+    cache.noteFolder(folder, entry, entryCount, seen)
     return { entry, isUnchanged: false }
   }
 
-  #count(path: string, isWithheld: boolean): void {
-    if (isWithheld) this.withheld.push(path)
+  #count(folder: string, name: string, isWithheld: boolean): void {
+    if (isWithheld) this.withheld.push(childPath(folder, name))
     if (++this.fileCount % PROGRESS_EVERY_FILES === 0) this.#options.onProgress?.(this.fileCount)
   }
 

@@ -11,16 +11,26 @@ interface Rules {
   prefix: string
 }
 
-/** Lists a folder as Git would if it were a new repository. `outer` is ordered from the nearest file outward. */
-export function listUnignored(disk: Disk, folder: string, outer: Rules[] = []): Listing {
-  const entries = disk.listWithKinds(folder)
+/** Lists a folder as Git would if it were a new repository. */
+export function listUnignored(disk: Disk, folder: string): Listing {
+  return listEntries(disk, folder, disk.listWithKinds(folder), [])
+}
+
+/** `outer` is ordered from the nearest file outward. */
+function listEntries(disk: Disk, folder: string, entries: Map<string, boolean>, outer: Rules[]): Listing {
   const rules = entries.has('.gitignore') ? [...rulesOf(disk, `${folder}/.gitignore`), ...outer] : outer
+  const listBelow = (name: string) => {
+    const path = `${folder}/${name}`
+    const inside = disk.listWithKinds(path)
+    if (inside.has('.git') && repositoryAt(disk, path)) return null
+    const below = rules.map(({ matcher, prefix }) => ({ matcher, prefix: `${prefix}${name}/` }))
+    return listEntries(disk, path, inside, below)
+  }
   const listing: Listing = new Map()
   for (const [name, isFolder] of entries) {
-    if (name === '.git' || isOwnName(name) || isIgnored(rules, isFolder ? `${name}/` : name)) continue
-    const path = `${folder}/${name}`
-    const below = () => rules.map(({ matcher, prefix }) => ({ matcher, prefix: `${prefix}${name}/` }))
-    listing.set(name, isFolder && !repositoryAt(disk, path) ? listUnignored(disk, path, below()) : null)
+    if (name === '.git' || isOwnName(name) || (rules.length > 0 && isIgnored(rules, isFolder ? `${name}/` : name)))
+      continue
+    listing.set(name, isFolder ? listBelow(name) : null)
   }
   return listing
 }

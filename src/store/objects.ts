@@ -27,9 +27,8 @@ export class ObjectReader {
   }
 
   sizeOf(hash: Hash): number | undefined {
-    const digest = Buffer.from(hash, 'hex')
     for (const source of this.#sources()) {
-      const [copy] = source.copies(hash, digest)
+      const [copy] = source.copies(hash)
       if (copy) return copy.sizeBytes
     }
     return undefined
@@ -40,7 +39,7 @@ export class ObjectReader {
     for (const copy of this.#copies(link.hash)) {
       if (copy.sizeBytes > (link.codec === 'node' ? MAX_NODE_BYTES : MAX_WHOLE_BYTES))
         throw tooLarge(link, copy.sizeBytes)
-      const bytes = joinChunks([...copy.chunks()])
+      const bytes = readWhole(copy)
       if (sha256(bytes) === link.hash) return bytes
     }
     throw this.#unreadable(link.hash)
@@ -127,8 +126,7 @@ export class ObjectReader {
 
   *#copies(hash: Hash): Generator<Copy> {
     if (this.isPurged(hash)) return
-    const digest = Buffer.from(hash, 'hex')
-    for (const source of this.#sources()) yield* source.copies(hash, digest)
+    for (const source of this.#sources()) yield* source.copies(hash)
   }
 
   #unreadable(hash: Hash): ObjectError {
@@ -176,6 +174,15 @@ export class ObjectError extends TeaError {
     this.object = object
     this.state = state
   }
+}
+
+/** A large object is gathered as its chunks come, so that it is not held twice. */
+function readWhole(copy: Copy): Buffer {
+  if (copy.sizeBytes <= LARGE_OBJECT_BYTES) return joinChunks([...copy.chunks()])
+  const whole = Buffer.allocUnsafe(copy.sizeBytes)
+  let filled = 0
+  for (const chunk of copy.chunks()) filled += chunk.copy(whole, filled)
+  return whole.subarray(0, filled)
 }
 
 function matches(copy: Copy, hash: Hash): boolean {

@@ -19,10 +19,15 @@ export interface Location {
 
 /** Encodes the index that ends a pack: entries in hash order, then a count and a checksum for each first byte. */
 export function encodeIndex(locations: Location[]): Buffer {
-  const sorted = locations.toSorted((a, b) => (a.hash < b.hash ? -1 : a.hash > b.hash ? 1 : 0))
+  const sorted = locations
+    .map((location) => ({ location, leading: leadingOf(location.hash) >>> 2 }))
+    .sort(
+      (a, b) =>
+        a.leading - b.leading || (a.location.hash < b.location.hash ? -1 : +(a.location.hash > b.location.hash)),
+    )
   const footerStart = sorted.length * ENTRY_BYTES
   const bytes = Buffer.alloc(footerStart + FOOTER_BYTES)
-  sorted.forEach((location, index) => {
+  sorted.forEach(({ location }, index) => {
     const at = index * ENTRY_BYTES
     bytes.write(location.hash, at, 'hex')
     bytes.writeUIntBE(location.frame, at + 32, 6)
@@ -65,11 +70,11 @@ export class PackIndex {
     return start < 0 ? undefined : new PackIndex(read, fanout, start)
   }
 
-  /** Every copy of the object with this binary digest. */
-  find(digest: Buffer): Location[] | undefined {
-    const entries = this.#bucket(digest.readUInt8(0))
+  /** Every copy of the object. */
+  find(hash: Hash): Location[] | undefined {
+    const leading = leadingOf(hash)
+    const entries = this.#bucket(leading >>> 24)
     if (!entries) return undefined
-    const leading = digest.readUInt32BE(0)
     let low = 0
     for (let high = entries.length / ENTRY_BYTES; low < high; ) {
       const middle = (low + high) >>> 1
@@ -78,7 +83,8 @@ export class PackIndex {
     }
     const found: Location[] = []
     for (let at = low * ENTRY_BYTES; at < entries.length && entries.readUInt32BE(at) === leading; at += ENTRY_BYTES) {
-      if (digest.compare(entries, at, at + 32) === 0) found.push(decodeEntry(entries, at))
+      const location = decodeEntry(entries, at)
+      if (location.hash === hash) found.push(location)
     }
     return found
   }
@@ -104,6 +110,9 @@ export class PackIndex {
     return entries
   }
 }
+
+/** The first four bytes of a hash, which nearly always settle a comparison. */
+const leadingOf = (hash: Hash) => Number.parseInt(hash.slice(0, 8), 16)
 
 function decodeEntry(entries: Buffer, at: number): Location {
   return {

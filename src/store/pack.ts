@@ -16,7 +16,7 @@ export interface Copy {
 }
 
 export interface ObjectSource {
-  copies(hash: Hash, digest: Buffer): Copy[]
+  copies(hash: Hash): Copy[]
 }
 
 interface InflatedFrame {
@@ -72,8 +72,8 @@ export class Pack implements ObjectSource {
     }
   }
 
-  copies(hash: Hash, digest: Buffer): Copy[] {
-    const locations = this.index?.find(digest) ?? this.#scannedByHash().get(hash) ?? []
+  copies(hash: Hash): Copy[] {
+    const locations = this.index?.find(hash) ?? this.#scannedByHash().get(hash) ?? []
     return locations.map((location) => ({
       sizeBytes: location.sizeBytes,
       chunks: () => this.chunks(location),

@@ -3,4 +3,4 @@ import { realDisk } from './disk.ts'
 import { type SweepJob, sweepBatches } from './stat-sweep.ts'
 
 const job: SweepJob = workerData
-sweepBatches(realDisk, job, job.paths.split('\0'))
+sweepBatches(realDisk, job, job.names.split('\0'))

@@ -144,7 +144,7 @@ function packsThatMayHold(store: Store, folder: string, names: string[], targets
 
 /** True unless an intact index shows that it holds none of them. */
 function mayHold(pack: Pack, targets: Set<Hash>): boolean {
-  return [...targets].some((hash) => pack.index?.find(Buffer.from(hash, 'hex'))?.length !== 0)
+  return [...targets].some((hash) => pack.index?.find(hash)?.length !== 0)
 }
 
 function assertPurgeable(state: State, targets: Set<Hash>): void {
