@@ -8,16 +8,13 @@ import { encodeIndex, type Location } from './pack-index.ts'
 
 export interface Compression {
   quality: number
-  /** Used while compression lags behind reading, which on few cores would otherwise set the pace. */
-  hurriedQuality?: number
   frameBytes: number
   /** A frame that holds this much ends with its object, so that it can be copied without its neighbours. */
   enoughBytes?: number
 }
 
-const FAST: Compression = { quality: 1, hurriedQuality: 0, frameBytes: 1 << 20 }
+const FAST: Compression = { quality: 1, frameBytes: 1 << 20 }
 const MAX_FRAMES_IN_FLIGHT = 4
-const LAGGING_FRAMES = 2
 
 /** A pack's name begins with its writer, so that `gc` can tell an abandoned pack from one about to be committed. */
 export function newPackName(host: Host): string {
@@ -47,7 +44,6 @@ export class PackWriter implements ObjectSource {
   readonly #spareBuffers: Buffer[] = []
   #open: Buffer
   #filled = 0
-  #unwrittenFrames = 0
   #listed: ListedObject[] = []
   #file: number | undefined
   #position = PACK_HEADER.length
@@ -165,14 +161,11 @@ export class PackWriter implements ObjectSource {
     const buffer = this.#open
     const plain = buffer.subarray(0, this.#filled)
     const frame: PendingFrame = { plain, position: 0 }
-    const { quality, hurriedQuality = quality } = this.#compression
-    const isLagging = this.#unwrittenFrames++ >= LAGGING_FRAMES
-    const encoding = encodeFrame(plain, this.#listed, isLagging ? hurriedQuality : quality)
+    const encoding = encodeFrame(plain, this.#listed, this.#compression.quality)
     const write = Promise.all([encoding, this.#writes.at(-1)]).then(([parts]) => {
       frame.position = this.#position
       for (const part of parts) this.#write(part)
       frame.plain = undefined
-      this.#unwrittenFrames--
       this.#spareBuffers.push(buffer)
     })
     // A failure is passed along the chain, and surfaces in drain() or finish().
