@@ -4,11 +4,13 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { basename, join } from 'node:path'
 import { build, transform } from 'esbuild'
 import manifest from '../package.json' with { type: 'json' }
+import { executable } from './executable.ts'
 import { linkDirectly } from './link-chunks.ts'
 
 const EXECUTABLES = { tea: [], 'tea-trace': ['trace'], 'tea-framework': ['framework'], tavo: ['tavo'] }
 /** These find native code, WebAssembly or a compiler beside their own files. */
 const EXTERNAL = ['oxc-parser', 'web-tree-sitter', '@vscode/tree-sitter-wasm', 'jiti']
+const OWN_IMPORT = /\bimport\(("(?:\.\/[\w.-]+-[A-Z0-9]{8}\.js|node:[\w/]+)")\)/g
 
 const sources = readdirSync('src', { recursive: true, withFileTypes: true })
   .filter((entry) => entry.isFile())
@@ -46,14 +48,11 @@ const convert = async ({ path, text }: { path: string; text: string }) => {
     define: { 'import.meta.url': '__meta.url' },
     banner: `'use strict';const __meta = { get url() { return require('node:url').pathToFileURL(__filename).href } };`,
   })
-  // Only our own chunks are required; a project's modules still need a real import().
-  files.set(basename(path), code.replace(/\bimport\(("\.\/[\w.-]+-[A-Z0-9]{8}\.js")\)/g, '(async () => require($1))()'))
+  // Only our own chunks and Node's modules are required; a project's modules still need a real import().
+  files.set(basename(path), code.replace(OWN_IMPORT, '(async () => require($1))()'))
 }
 await Promise.all(outputFiles.map(convert))
-for (const [name, words] of Object.entries(EXECUTABLES)) {
-  const call = `require('./cli.js').main([...${JSON.stringify(words)}, ...process.argv.slice(2)])`
-  files.set(`${name}.js`, `#!/usr/bin/env node\n${call}\n`)
-}
+for (const [name, words] of Object.entries(EXECUTABLES)) files.set(`${name}.js`, executable(words))
 const exported = metafile.outputs['dist/index.js']?.exports.join(', ')
 files.set('index.mjs', `import library from './index.js'\nexport const { ${exported} } = library\n`)
 const page = await build({

@@ -1,6 +1,7 @@
 import { shortId } from '../store/link.ts'
 import { fsck, type Problem, type StoreCheck } from '../store/upkeep/fsck.ts'
 import type { Repair } from '../store/upkeep/repair.ts'
+import { tuneForFrames } from './engine-tuning.ts'
 import { runIds } from './run-ids.ts'
 import { storeCommand } from './store-command.ts'
 import { dim, formatSize, green, oneLine, plural, red, yellow } from './text.ts'
@@ -16,6 +17,7 @@ export default storeCommand({
   },
   examples: ['fsck', 'fsck --repair'],
   async run({ flags, openProject, terminal }) {
+    tuneForFrames()
     const project = await openProject({ checks: true })
     const repaired = flags.repair ? await (await import('../store/upkeep/repair.ts')).repair(project) : undefined
     const showProgress = (count: number) => terminal.progress(() => `Checked ${plural(count, 'object')}`)

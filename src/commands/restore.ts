@@ -4,6 +4,7 @@ import { shortId } from '../store/link.ts'
 import { restoreTree } from '../store/restore.ts'
 import { resolveRev, splitRevPath } from '../store/revs.ts'
 import { findRunFile } from '../store/run-files.ts'
+import { tuneForFrames } from './engine-tuning.ts'
 import { storeCommand } from './store-command.ts'
 import { cyan, formatSize, oneLine, plural, yellow } from './text.ts'
 
@@ -20,6 +21,7 @@ export default storeCommand({
   examples: ['restore latest --to ../as-it-was', 'restore latest:output --to reports'],
   async run({ flags, positionals: [text = ''], openProject, cwd, terminal }) {
     if (!flags.to) throw new TeaError('USAGE', '--to is missing.', { hint: 'Name a new or empty folder: --to DIR.' })
+    tuneForFrames()
     const project = await openProject()
     const { objects, host } = project.store
     const { rev, path } = splitRevPath(text)
@@ -28,9 +30,11 @@ export default storeCommand({
     if (entry.kind !== 'directory')
       throw new TeaError('USAGE', `${text} is a file.`, { hint: `Use \`tea cat ${text}\`.` })
     const to = resolve(cwd, flags.to)
-    const { fileCount, skipped } = await restoreTree(host.disk, objects, entry.link, to, (writtenBytes) =>
-      terminal.progress(() => `Writing: ${formatSize(writtenBytes)} of ${formatSize(entry.sizeBytes)}`),
-    )
+    const { fileCount, skipped } = await restoreTree(host.disk, objects, entry.link, to, {
+      storePath: project.store.path,
+      onProgress: (writtenBytes) =>
+        terminal.progress(() => `Writing: ${formatSize(writtenBytes)} of ${formatSize(entry.sizeBytes)}`),
+    })
     const messages = skipped.map(({ path: file, reason }) => ({ file, message: `${file} ${REASONS[reason]}.` }))
     return {
       data: { run: run.id, to, fileCount, skipped },

@@ -1,5 +1,6 @@
 import { shortId } from '../store/link.ts'
 import { snapshot } from '../workflows/snapshot.ts'
+import { fitPoolToCores, tuneForFreeze } from './engine-tuning.ts'
 import { storeCommand } from './store-command.ts'
 import { cyan, dim, formatSize, oneLine, plural } from './text.ts'
 
@@ -8,8 +9,10 @@ export default storeCommand({
   options: { message: { short: 'm', value: 'text', takesFlags: true, help: 'Say what this snapshot is' } },
   examples: ['snapshot -m "before the refactor"'],
   async run({ flags, openProject, terminal, cwd }) {
+    fitPoolToCores()
     let label = 'Freezing'
     const onProgress = (fileCount: number) => {
+      tuneForFreeze(fileCount)
       label = `Freezing: ${plural(fileCount, 'file')}`
       terminal.pulse()
     }

@@ -7,6 +7,7 @@ export type Hash = string
 export type Codec = 'raw' | 'node'
 
 const CID_PREFIXES = { raw: '01551220', node: '01711220' } as const
+const CODECS = new Map((['raw', 'node'] as const).map((codec) => [Number.parseInt(CID_PREFIXES[codec], 16), codec]))
 
 /** A strong link to an object: a CIDv1, kept as hex because that is cheap to compare and to use as a key. */
 export class Link {
@@ -24,11 +25,9 @@ export class Link {
 
   /** Reads a binary CID. Returns undefined for any version, codec or hash function that the store does not use. */
   static fromCidBytes(bytes: Uint8Array): Link | undefined {
-    const hex = asBuffer(bytes).toString('hex')
-    if (hex.length !== 72) return undefined
-    if (hex.startsWith(CID_PREFIXES.raw)) return new Link('raw', hex.slice(8))
-    if (hex.startsWith(CID_PREFIXES.node)) return new Link('node', hex.slice(8))
-    return undefined
+    const cid = asBuffer(bytes)
+    const codec = cid.length === 36 ? CODECS.get(cid.readUInt32BE(0)) : undefined
+    return codec && new Link(codec, cid.toString('hex', 4))
   }
 
   /** The binary CID, as hex. */

@@ -1,10 +1,11 @@
 import { TeaError } from '../errors.ts'
 import { type Disk, isFolder } from './disk.ts'
-import { bestEffort, createFile, listIfPresent, makeFolders, removeAll } from './disk-files.ts'
+import { bestEffort, listIfPresent, makeFolders, removeAll } from './disk-files.ts'
 import type { Hash, Link } from './link.ts'
 import type { ObjectReader } from './objects.ts'
 import { isGitFolderName, realPathOfNew } from './project-paths.ts'
-import { type EntryKind, walkTree } from './tree.ts'
+import { type RestoredContent, type WriteOptions, writeContents } from './restore-files.ts'
+import { walkTree } from './tree.ts'
 
 export interface Restored {
   fileCount: number
@@ -21,36 +22,19 @@ export async function restoreTree(
   objects: ObjectReader,
   tree: Link,
   destination: string,
-  onProgress?: (writtenBytes: number) => void,
+  options: WriteOptions = {},
 ): Promise<Restored> {
   const stat = disk.lstat(realPathOfNew(disk, destination))
   const existed = stat !== undefined
   const fault = stat && (!isFolder(stat) ? 'a file' : listIfPresent(disk, destination).length > 0 && 'not empty')
   if (fault)
     throw new TeaError('FOLDER_NOT_EMPTY', `${destination} is ${fault}.`, { hint: 'Name a new or empty folder.' })
-  let writtenBytes = 0
-  function* counted(chunks: Iterable<Buffer>) {
-    for (const chunk of chunks) {
-      yield chunk
-      writtenBytes += chunk.length
-      onProgress?.(writtenBytes)
-    }
-  }
   const { folders, files, restored } = planRestore(objects, tree)
   makeFolders(disk, destination)
   try {
     // Folders come first, so that no link can take the name of one.
     for (const path of folders) disk.makeFolder(`${destination}/${path}`)
-    await objects.readMany(
-      Array.from(files.values(), ({ link }) => link),
-      (link, chunks) => {
-        for (const [index, { path, kind }] of files.get(link.hash)?.copies.entries() ?? []) {
-          const content = counted(index === 0 || Array.isArray(chunks) ? chunks : objects.stream(link))
-          if (kind === 'symlink') disk.symlink(objects.read(link), `${destination}/${path}`)
-          else createFile(disk, `${destination}/${path}`, content, { permissions: kind === 'file' ? 0o666 : 0o777 })
-        }
-      },
-    )
+    await writeContents(disk, objects, destination, [...files.values()], options)
   } catch (error) {
     bestEffort(() => {
       for (const name of existed ? disk.list(destination) : ['']) removeAll(disk, `${destination}/${name}`)
@@ -63,7 +47,7 @@ export async function restoreTree(
 function planRestore(objects: ObjectReader, tree: Link) {
   const restored: Restored = { fileCount: 0, skipped: [] }
   const folders: string[] = []
-  const files = new Map<Hash, { link: Link; copies: { path: string; kind: EntryKind }[] }>()
+  const files = new Map<Hash, RestoredContent>()
   const assertSafe = (path: string) => {
     const name = path.slice(path.lastIndexOf('/') + 1)
     if (isGitFolderName(name) || (process.platform === 'win32' && /[\\:]/.test(name))) throw unsafe(path)
@@ -72,7 +56,7 @@ function planRestore(objects: ObjectReader, tree: Link) {
     assertSafe(path)
     return folders.push(path) > 0
   }
-  for (const [path, { kind, link }] of walkTree(objects, tree, '', enter)) {
+  for (const [path, { kind, link, sizeBytes }] of walkTree(objects, tree, '', enter)) {
     assertSafe(path)
     if (link === null || objects.isPurged(link.hash)) {
       restored.skipped.push({ path, reason: link ? 'purged' : 'withheld' })
@@ -80,7 +64,8 @@ function planRestore(objects: ObjectReader, tree: Link) {
       folders.push(path)
       restored.skipped.push({ path, reason: 'repository' })
     } else {
-      if (!files.get(link.hash)?.copies.push({ path, kind })) files.set(link.hash, { link, copies: [{ path, kind }] })
+      const { hash } = link
+      if (!files.get(hash)?.copies.push({ path, kind })) files.set(hash, { hash, sizeBytes, copies: [{ path, kind }] })
       restored.fileCount++
     }
   }

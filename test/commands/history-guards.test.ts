@@ -151,7 +151,7 @@ test('refuses an empty value, and a file where a folder is meant', async () => {
   const { tree } = await snapshot(project)
   await assert.rejects(restoreTree(realDisk, project.store.objects, tree, join(root, 'a')), /is a file/)
   const counts = []
-  await restoreTree(realDisk, project.store.objects, tree, tempFolder(), (count) => counts.push(count))
+  await restoreTree(realDisk, project.store.objects, tree, tempFolder(), { onProgress: (count) => counts.push(count) })
   assert.deepEqual([counts, readText(root, 'a')], [[4], 'four'])
 })
 

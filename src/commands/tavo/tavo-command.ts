@@ -7,7 +7,7 @@ import { asDiagnostic, type Problem, problemsOf } from '../../verify/change/refu
 import type { Place } from '../../workflows/tavo/app.ts'
 import { type Arguments, type Option, parseArguments, type Syntax, scanArguments } from '../arguments.ts'
 import type { Command, Invocation } from '../command.ts'
-import { optimiseLater } from '../optimise-later.ts'
+import { optimiseLater } from '../engine-tuning.ts'
 import { exitCodeOf, type Outcome, printEnvelope } from '../outcome.ts'
 import { dim, indent, oneLine, red, yellow } from '../text.ts'
 import { VERBS } from './verbs.ts'

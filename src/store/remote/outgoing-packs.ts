@@ -8,7 +8,7 @@ const MAX_OBJECTS = 4096
 /** So that the packs of the newest runs hold little of a long history. */
 const MAX_GROUPS = 100
 /** A frame is the least that can be downloaded, so those of small objects are kept small. */
-const COMPRESSION: Compression = { quality: 1, hurriedQuality: 0, frameBytes: 1 << 20, enoughBytes: 128 << 10 }
+const COMPRESSION: Compression = { quality: 1, frameBytes: 1 << 20, enoughBytes: 128 << 10 }
 const OWN_FRAME_BYTES = 32 << 10
 
 export interface OutgoingPack {
