@@ -51,3 +51,16 @@ export function storesOf(tree: string, scratch: string) {
   )
   return { tools, paths, commands, snapshots, firstSnapshots }
 }
+
+/** Real trees hold sample keys. This exports `latest` to find their paths. Each file is scanned all the same. */
+export function allowFindings(tree: string, store: string, bundle: string): string[] {
+  const paths: string[] = []
+  for (;;) {
+    const allowed = paths.flatMap((path) => ['--allow', path])
+    const reply = run(tree, tea('export', 'latest', '-o', bundle, '--json', '--store', store, ...allowed), [0, 1])
+    const [finding] = JSON.parse(reply).diagnostics
+    if (!finding) return paths
+    if (finding.code !== 'CREDENTIAL_FOUND') throw new Error(finding.message)
+    for (const [, path = ''] of finding.message.matchAll(/[0-9a-f]{12}:(.+?) \(/g)) paths.push(path)
+  }
+}

@@ -18,6 +18,8 @@ function load(name) {
   }
   return chunks.get(name).exports
 }
+// Nothing is left to do by then but to take the heap apart.
+process.once('beforeExit', () => process.exit())
 load('./cli.js').main([...${JSON.stringify(words)}, ...process.argv.slice(2)])
 `
 }

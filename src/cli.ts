@@ -6,6 +6,8 @@ import { Terminal } from './commands/terminal.ts'
 /** Runs the command line, and sets the exit code. The executables differ only in the words they put first. */
 export async function main(argv: string[]): Promise<void> {
   const invocation = { terminal: new Terminal(process), env: process.env, cwd: process.cwd() }
+  // Work that stalls until the process has nothing left to wait for must not look like success.
+  process.exitCode = 2
   try {
     process.exitCode = await dispatch(argv, invocation)
   } catch (error) {

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Bench, race, reportRace, run, tea } from '../measure.ts'
-import { storesOf } from '../peers.ts'
+import { allowFindings, storesOf } from '../peers.ts'
 
 export default function bundle(bench: Bench): void {
   const { scratch } = bench
@@ -17,19 +17,7 @@ export default function bundle(bench: Bench): void {
   ]
   const remove = (path: string) => () => rmSync(path, { recursive: true, force: true })
 
-  // Real trees hold sample keys. Each file is scanned all the same; those findings are then allowed.
-  const allowed: string[] = []
-  for (;;) {
-    const reply = run(
-      bench.tree('large'),
-      tea('export', 'latest', '-o', car, '--json', '--store', join(scratch, 'tea'), ...allowed),
-      [0, 1],
-    )
-    const [finding] = JSON.parse(reply).diagnostics
-    if (!finding) break
-    if (finding.code !== 'CREDENTIAL_FOUND') throw new Error(finding.message)
-    for (const [, path = ''] of finding.message.matchAll(/[0-9a-f]{12}:(.+?) \(/g)) allowed.push('--allow', path)
-  }
+  const allowed = allowFindings(bench.tree('large'), join(scratch, 'tea'), car).flatMap((path) => ['--allow', path])
   const exports = race(bench.rounds, {
     tea: { prepare: remove(car), run: () => commands.tea('export', 'latest', '-o', car, ...allowed) },
     git: { prepare: remove(gitBundle), run: () => commands.git('bundle', 'create', '-q', gitBundle, '--all') },

@@ -1,4 +1,4 @@
-import { withChecksum, withoutChecksum } from './checksum.ts'
+import { checksumOf, withoutChecksum } from './checksum.ts'
 import { bestEffort, makeFolders, readFileIfPresent, replaceFile } from './disk-files.ts'
 import type { Store } from './store.ts'
 
@@ -13,6 +13,6 @@ export function writeCache(store: Store, name: string, content: Uint8Array): voi
   const { disk } = store.host
   bestEffort(() => {
     makeFolders(disk, `${store.path}/cache`, { permissions: 0o700 })
-    replaceFile(disk, `${store.path}/cache/${name}`, [withChecksum(content)], { permissions: 0o600 })
+    replaceFile(disk, `${store.path}/cache/${name}`, [content, checksumOf(content)], { permissions: 0o600 })
   })
 }

@@ -3,11 +3,15 @@ import { crc32 } from 'node:zlib'
 export const CHECKSUM_BYTES = 4
 const POLYNOMIAL = 0xedb88320
 
+export function checksumOf(content: Uint8Array): Buffer {
+  const checksum = Buffer.allocUnsafe(CHECKSUM_BYTES)
+  checksum.writeUInt32BE(crc32(content))
+  return checksum
+}
+
 /** The content, then its CRC-32. */
 export function withChecksum(content: Uint8Array): Buffer {
-  const bytes = Buffer.concat([content], content.length + CHECKSUM_BYTES)
-  bytes.writeUInt32BE(crc32(content), content.length)
-  return bytes
+  return Buffer.concat([content, checksumOf(content)])
 }
 
 /** The content, or undefined if it does not match the checksum after it. */

@@ -4,6 +4,7 @@ import { TeaError } from '../errors.ts'
 import { isCredentialFile } from './credential-files.ts'
 import { isFile, isSymlink } from './disk.ts'
 import { bestEffort, createFile, makeFolders, randomName, readChunks, readFile } from './disk-files.ts'
+import { LeftSecrets } from './left-secrets.ts'
 import { type Hash, Link, sha256 } from './link.ts'
 import { LinkSchema } from './node.ts'
 import { hashChunks, type ObjectReader } from './objects.ts'
@@ -48,8 +49,9 @@ export async function captureFile(project: Project, transaction: Transaction, pa
   }
   const open = () => readChunks(disk, absolute)
   if (isCredentialFile(path)) return { content: keepInVault(transaction, open()), mode }
-  if (stat.size <= LARGE_OBJECT_BYTES)
-    return { content: keepContent(transaction, path, readFile(disk, absolute)), mode }
+  const bytes = stat.size <= LARGE_OBJECT_BYTES ? readFile(disk, absolute) : undefined
+  if (new LeftSecrets(project).isIn(path, bytes)) return { content: keepInVault(transaction, bytes ?? open()), mode }
+  if (bytes) return { content: keepContent(transaction, path, bytes), mode }
   const { link } = await transaction.putChunks(open)
   return { content: transaction.objects.isPurged(link.hash) ? keepInVault(transaction, open()) : link, mode }
 }

@@ -39,6 +39,11 @@ export class LeftSecrets {
     return this.#paths.has(path)
   }
 
+  /** Whether this version of the file at `path` holds one. One too large to have been read may. */
+  isIn(path: string, bytes: Buffer | undefined): boolean {
+    return this.has(path) && (bytes === undefined || this.#findIn(path, bytes).length > 0)
+  }
+
   /** The bytes of the file at `path`, with the secrets that were left there masked. */
   mask(path: string, bytes: Buffer): Buffer {
     if (!this.has(path)) return bytes

@@ -39,7 +39,14 @@ test('a large tree is restored whole, and its next snapshot sees every kind of c
   fs.renameSync(join(root, 'f7'), join(root, 'moved'))
   fs.symlinkSync('moved', join(root, 'f7'))
   fs.chmodSync(join(root, 'f9/n9'), 0o755)
-  writeFiles(root, { 'f0/n0': 'text X', 'f1/n121': null, 'f2/added': '', 'f3': null, 'f4/n4': null, 'f119/n35999': 'text 899X' })
+  writeFiles(root, {
+    'f0/n0': 'text X',
+    'f1/n121': null,
+    'f2/added': '',
+    f3: null,
+    'f4/n4': null,
+    'f119/n35999': 'text 899X',
+  })
   writeFiles(root, { f3: 'now a file', 'f4/n4/inner': 'now a folder' })
   const fresh = await freezeProject(project, new Scratch(project.store.objects), { distrustCache: true })
   assert.notEqual(fresh.tree.hash, tree.link.hash)

@@ -3,6 +3,7 @@ import { isAmong, twinsIn } from '../../store/credential-twins.ts'
 import type { FileStat } from '../../store/disk.ts'
 import { bestEffort } from '../../store/disk-files.ts'
 import { captureFile, type FileChange, type FileState, keepInVault, newFileMode } from '../../store/file-state.ts'
+import { LeftSecrets } from '../../store/left-secrets.ts'
 import { type Hash, Link, sha256 } from '../../store/link.ts'
 import type { Project } from '../../store/project.ts'
 import type { Transaction } from '../../store/transaction.ts'
@@ -34,6 +35,7 @@ export async function storeChange(
   targets: Target[],
 ): Promise<ChangeEvidence> {
   const isTwin = credentialTwins(project)
+  const left = new LeftSecrets(project)
   const withheld = new Set<Target>()
   const newHashes: ChangeEvidence['newHashes'] = []
   const files: FileChange[] = []
@@ -43,7 +45,7 @@ export async function storeChange(
     const { file, path } = target
     const { before: old, after: bytes } = target.versions()
     const hash = bytes && sha256(bytes)
-    const isSecret = holdsSecret(project, target, [old, bytes && { bytes, hash }])
+    const isSecret = holdsSecret(project, left, target, [old, bytes && { bytes, hash }])
     if (isSecret || isTwin(path)) withheld.add(target)
     newHashes.push([file, hash])
     const keep = (content: Buffer): FileState => ({
@@ -81,10 +83,16 @@ export async function storeChange(
 }
 
 /** One version can give away the other, so both are withheld if either is a secret. So are bytes that were purged. */
-function holdsSecret({ store }: Project, { file, path }: Target, versions: (Version | null)[]): boolean {
+function holdsSecret(
+  { store }: Project,
+  left: LeftSecrets,
+  { file, path }: Target,
+  versions: (Version | null)[],
+): boolean {
   return versions.some(
     (version) =>
       [path, normalise(file)].some((name) => isCredentialFile(name, version?.bytes)) ||
+      (version && left.isIn(path, version.bytes)) ||
       (version?.hash && store.objects.isPurged(version.hash)),
   )
 }

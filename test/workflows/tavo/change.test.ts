@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { realHost } from '../../../src/store/host.ts'
+import { LeftSecrets } from '../../../src/store/left-secrets.ts'
 import { Scratch } from '../../../src/store/scratch.ts'
 import { putFiles, walkTree } from '../../../src/store/tree.ts'
 import { undo } from '../../../src/store/undo.ts'
@@ -265,6 +266,25 @@ test('withholds a file that a credential file is a link to', async () => {
   assert.match(stored, /#kept-text/)
   await undo(project)
   assert.equal(readText(root, '.env'), 'A=linked-value')
+})
+
+test('withholds a file in which an agent left a secret, when it is edited or deleted', async () => {
+  const text = 'const key = "left-value"\n'
+  const root = tempFolder({ 'a.js': text, 'b.js': text })
+  const project = await open(root)
+  project.store.create()
+  const left = new LeftSecrets(project)
+  for (const path of ['a.js', 'b.js']) left.note(path, [Buffer.from('left-value')])
+  const removal = { id: 'remove', kind: 'delete-file', file: 'b.js', expectedSha256: hash(text) }
+  const { receipt } = await change(project, plan(replace('a.js', text, [1, 1, 1, 1], '// '), removal))
+  assert.equal(receipt.transaction, 'committed')
+  const { objects, state } = project.store
+  assert.doesNotMatch(
+    Buffer.concat(Array.from(objects.walk(state.roots), (link) => objects.read(link))).toString(),
+    /left-value/,
+  )
+  await undo(project)
+  assert.deepEqual([readText(root, 'a.js'), readText(root, 'b.js')], [text, text])
 })
 
 test('of plans racing for one file, exactly one commits', async () => {
