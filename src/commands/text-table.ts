@@ -15,6 +15,7 @@ export function table(rows: string[][]): string {
 
 /** How many columns of a terminal the text takes. */
 export function widthOf(cell: string): number {
+  if (/^[ -"$-9;-~]*$/.test(cell)) return cell.length
   const shown = renderStyles(escapeControls(oneLine(cell)), false)
   if (/^[ -~]*$/.test(shown)) return shown.length
   return [...shown.replace(/\p{M}/gu, '')].reduce((sum, char) => sum + eastAsianWidth(char.codePointAt(0) ?? 0), 0)

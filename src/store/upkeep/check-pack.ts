@@ -10,7 +10,6 @@ export interface PackCheck {
   /** What is wrong with the file, each as a phrase. */
   faults: string[]
   intact: Location[]
-  corrupt: Location[]
 }
 
 /** Checks every byte of a pack, and rehashes every object. `onSmall` gets each intact one that lies in one frame. */
@@ -22,7 +21,7 @@ export async function checkPack(
   const indexed = pack.index?.all()
   const locations = indexed ?? pack.scan()
   // An empty object can be read whatever happened to its frame.
-  const intact = new Set(locations.filter(({ hash, sizeBytes }) => sizeBytes === 0 && hash === sha256('')))
+  const intact = locations.filter(({ hash, sizeBytes }) => sizeBytes === 0 && hash === sha256(''))
   let damagedAt: number | undefined
   let checkedTo = PACK_HEADER.length
   // A write that failed midway can leave frames in which no object lies.
@@ -41,23 +40,22 @@ export async function checkPack(
     for (const { location, bytes, isFirst, isLast } of pieces) {
       if (isFirst && isLast) {
         if (sha256(bytes) !== location.hash) continue
-        intact.add(location)
+        if (bytes.length > 0) intact.push(location)
         onSmall(location, bytes)
         continue
       }
       if (isFirst) hasher = createHash('sha256')
       hasher.update(bytes)
-      if (isLast && hasher.copy().digest('hex') === location.hash) intact.add(location)
+      if (isLast && hasher.copy().digest('hex') === location.hash) intact.push(location)
     }
   }
   checkUpTo(pack.index?.start ?? 0)
 
-  const corrupt = intact.size === locations.length ? [] : locations.filter((location) => !intact.has(location))
   const faults: string[] = []
   const header = readAt(disk, pack.file, Buffer.allocUnsafe(PACK_HEADER.length), 0)
   if (!header.equals(PACK_HEADER)) faults.push('its header is damaged')
   if (damagedAt !== undefined) faults.push(`the frame at byte ${damagedAt} is damaged`)
-  else if (corrupt.length > 0) faults.push('it holds objects that do not match their hash')
+  else if (intact.length < locations.length) faults.push('it holds objects that do not match their hash')
   if (!indexed) faults.push(pack.index ? 'its index is damaged' : 'it is cut short, or its index is damaged')
-  return { faults, intact: [...intact], corrupt }
+  return { faults, intact }
 }

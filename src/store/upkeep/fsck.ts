@@ -33,6 +33,8 @@ export interface StoreCheck {
   counts: { runs: number; objects: number; purged: number; packs: number; operations: number; sizeBytes: number }
 }
 
+/** Whether an object is intact, and as what the walk has met it. One table of these takes a third of the look-ups of three sets. */
+const MARKS = { intact: 1, raw: 2, node: 4 }
 const MAX_RUNS_PER_PROBLEM = 20
 const MAX_HELD_NODE_BYTES = 128 << 20
 
@@ -60,7 +62,7 @@ export async function fsck(store: Store, onProgress?: (objectCount: number) => v
   if (!state) return { problems, damagedRuns: [], lostEntries: log.accepted, isStateKnown: false, counts }
 
   const stored = new ObjectReader(() => store.packs())
-  const intact = new Set<Hash>()
+  const marks = new Map<Hash, number>()
   const nodes = new Map<Hash, Buffer>()
   let heldBytes = 0
   const purged = new Set(readable(() => Array.from(state.tombstones.entries(), ([hash]) => hash)))
@@ -78,8 +80,9 @@ export async function fsck(store: Store, onProgress?: (objectCount: number) => v
       nodes.set(hash, Buffer.from(bytes))
       heldBytes += bytes.length
     })
-    for (const { hash } of check.intact) intact.add(hash)
-    if (check.intact.some(({ hash }) => purged.has(hash))) check.faults.push('it holds bytes that were purged')
+    for (const { hash } of check.intact) marks.set(hash, MARKS.intact)
+    if (purged.size > 0 && check.intact.some(({ hash }) => purged.has(hash)))
+      check.faults.push('it holds bytes that were purged')
     if (check.faults.length > 0) report('pack', `packs/${name}`, 'corrupt', check.faults.join(', and '))
     counts.sizeBytes += pack.sizeBytes
   }
@@ -87,14 +90,15 @@ export async function fsck(store: Store, onProgress?: (objectCount: number) => v
   const history = readable(() => Array.from(state.history(), ({ run }) => run))
   const listed = history ?? []
   const runs = new Set(listed.map(({ hash }) => hash))
-  const seen = { raw: new Set<Hash>(), node: new Set<Hash>() }
+  const intactCount = marks.size
   // What the maps hold is walked even if one of their pages is lost.
   const stack = [...state.roots, ...listed, ...(readable(() => mappedLinks(state)) ?? [])]
   for (let link = stack.pop(); link; link = stack.pop()) {
     const { hash, codec } = link
-    if (seen[codec].has(hash) || purged.has(hash)) continue
-    seen[codec].add(hash)
-    if (!intact.has(hash)) {
+    const mark = marks.get(hash) ?? 0
+    if (mark & MARKS[codec] || purged.has(hash)) continue
+    marks.set(hash, mark | MARKS[codec])
+    if (!(mark & MARKS.intact)) {
       if (stored.has(hash)) report('object', hash, 'corrupt', 'its bytes are damaged')
       else report('object', hash, 'missing', 'no pack holds it')
     } else if (codec === 'node') {
@@ -105,7 +109,7 @@ export async function fsck(store: Store, onProgress?: (objectCount: number) => v
     }
   }
   const damagedRuns = locate(state, problems)
-  Object.assign(counts, { runs: runs.size, objects: intact.size, purged: purged.size, packs: state.packs.length })
+  Object.assign(counts, { runs: runs.size, objects: intactCount, purged: purged.size, packs: state.packs.length })
   return { problems, damagedRuns, lostEntries: log.accepted, isStateKnown: history !== undefined, counts }
 }
 
