@@ -5,6 +5,7 @@ import { shortId } from '../store/link.ts'
 import type { Project } from '../store/project.ts'
 import { type Pulled, pull } from '../store/remote/pull.ts'
 import type { PurgeNotice } from '../store/upkeep/tombstones.ts'
+import { tuneForFrames } from './engine-tuning.ts'
 import {
   conflictDiagnostic,
   emptyScopeNote,
@@ -37,6 +38,7 @@ export default storeCommand({
     const scopes = scopesOf(flags)
     if (scopes.latest && flags.scope.length === 0)
       throw new TeaError('USAGE', '--latest needs a scope.', { hint: 'Add --scope KEY.' })
+    tuneForFrames()
     const project = await openProject({ writes: true })
     await recoverBeforeWriting(project)
     const pulled = await pull(project, { ...remoteOf(url, cwd, flags), ...scopes })

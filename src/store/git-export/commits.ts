@@ -3,25 +3,20 @@ import { join } from 'node:path'
 import git from 'isomorphic-git'
 import { TeaError } from '../../errors.ts'
 import { formatJson } from '../../parse.ts'
-import { MAX_WHOLE_BYTES } from '../limits.ts'
-import { type Hash, type Link, shortId } from '../link.ts'
+import { type Hash, shortId } from '../link.ts'
 import type { Run } from '../manifest.ts'
-import { nameToBytes } from '../names.ts'
-import type { ObjectReader } from '../objects.ts'
 import { countSource, type SourceCount } from '../outbound/closure.ts'
 import { CredentialScan, type ScanOptions } from '../outbound/scan.ts'
 import type { Project } from '../project.ts'
-import { isGitFolderName, realPathOfNew, relativeInside } from '../project-paths.ts'
+import { realPathOfNew, relativeInside } from '../project-paths.ts'
 import { findRepository } from '../repository.ts'
-import { runRoot } from '../run-files.ts'
 import type { Store } from '../store.ts'
-import { assertTreeLimits, type EntryKind, readTree, type Tree } from '../tree.ts'
+import { assertTreeLimits } from '../tree.ts'
+import { DIRECT_FS } from './loose-objects.ts'
+import { linksOfRuns, TreeWriter } from './trees.ts'
 
 export const EVIDENCE_BRANCH = 'tea-store'
 const REF = `refs/heads/${EVIDENCE_BRANCH}`
-const MODES: Partial<Record<EntryKind, string>> = { executable: '100755', symlink: '120000', directory: '40000' }
-/** Git reads these names wherever they lie, and refuses a repository in which one is a link or does not parse. */
-const SPECIAL_NAME = /^(\.git(modules|attributes|ignore)|\.mailmap|gi[a-z0-9]{4}~\d)[. ]*(:.*)?$/i
 
 export interface GitExport {
   commits: { run: Hash; commit: string; isNew: boolean }[]
@@ -40,7 +35,7 @@ export async function exportToGit(
   const runs = [...new Map(wanted.map((run) => [run.id, run])).values()].sort((a, b) => (a.time < b.time ? -1 : 1))
   // Loose objects cannot be taken back, so all is scanned before any is written.
   const scan = new CredentialScan(project, options)
-  const roots = runs.flatMap((run) => [...runRoot(objects, run).values()].flatMap(({ link }) => link ?? []))
+  const roots = linksOfRuns(objects, runs)
   for (const root of roots) if (root.codec === 'node') assertTreeLimits(objects, root)
   await objects.readMany(
     objects.walk(roots, ({ hash }) => !objects.isPurged(hash)),
@@ -56,13 +51,14 @@ export async function exportToGit(
   const history = exists ? await git.log({ ...repository, ref: REF }) : []
   const known = new Map(history.map(({ oid, commit }) => [/^Run: (\w+)$/m.exec(commit.message)?.[1], oid]))
   if (known.has(undefined)) throw refused(`the branch ${EVIDENCE_BRANCH} there holds other commits`)
-  const writer = new TreeWriter(objects, repository)
+  const writer = new TreeWriter(objects, repository.gitdir)
+  await writer.writeFiles(runs.filter(({ id }) => !known.has(id)))
   const commits: GitExport['commits'] = []
   let tip = history[0]?.oid
   for (const run of runs) {
     const commit =
       known.get(run.id) ??
-      (await git.writeCommit({ ...repository, commit: commitOf(run, await writer.writeRun(run), tip) }))
+      (await git.writeCommit({ ...repository, fs: DIRECT_FS, commit: commitOf(run, await writer.writeRun(run), tip) }))
     commits.push({ run: run.id, commit, isNew: !known.has(run.id) })
     if (!known.has(run.id)) tip = commit
   }
@@ -110,71 +106,6 @@ function commitOf(run: Run, tree: string, parent: string | undefined) {
   }
   const subject = `${run.kind} ${run.key}: ${run.outcome ?? run.status}`.replace(/\p{Cc}/gu, ' ')
   return { tree, parent: parent ? [parent] : [], author, committer: author, message: `${subject}\n\nRun: ${run.id}\n` }
-}
-
-class TreeWriter {
-  readonly #objects: ObjectReader
-  readonly #repository: { fs: typeof fs; gitdir: string }
-  readonly #written = new Map<string, string>()
-
-  constructor(objects: ObjectReader, repository: { fs: typeof fs; gitdir: string }) {
-    this.#objects = objects
-    this.#repository = repository
-  }
-
-  async writeRun(run: Run): Promise<string> {
-    const manifest = await this.#writeBlob(Buffer.from(formatJson(run)))
-    return this.#writeTree(runRoot(this.#objects, run), [{ mode: '100644', name: 'run.json', oid: manifest }])
-  }
-
-  async #writeTree(tree: Tree, rows: { mode: string; name: string; oid: string }[] = []): Promise<string> {
-    const taken = new Set(tree.keys())
-    const renamed = (name: string): string => {
-      if (taken.has(name)) return renamed(`${name}_`)
-      taken.add(name)
-      return name
-    }
-    for (const [name, { kind, link, sizeBytes }] of tree) {
-      const absence = !link
-        ? 'withheld'
-        : this.#objects.isPurged(link.hash)
-          ? 'purged'
-          : kind !== 'directory' && sizeBytes > MAX_WHOLE_BYTES && 'too-large'
-      if (absence || !link) {
-        const note = `${absence}${link ? `: sha256 ${link.hash}` : ''}\n`
-        rows.push({
-          mode: '100644',
-          name: renamed(`${name.replaceAll('\\', '_')}.${absence}`),
-          oid: await this.#writeBlob(Buffer.from(note)),
-        })
-      } else {
-        const isSpecial = isGitFolderName(name) || SPECIAL_NAME.test(name) || name.includes('\\')
-        const safeName = isSpecial ? renamed(`_${name.replaceAll('\\', '_')}`) : name
-        rows.push({ mode: MODES[kind] ?? '100644', name: safeName, oid: await this.#writeObject(link) })
-      }
-    }
-    // Encoded here, because the library sorts names as UTF-16 and cannot write those that are not UTF-8.
-    const sortKey = ({ mode, name }: (typeof rows)[number]) => nameToBytes(mode === MODES.directory ? `${name}/` : name)
-    const entries = rows.map((row) => ({ ...row, key: sortKey(row) })).sort((a, b) => Buffer.compare(a.key, b.key))
-    const object = Buffer.concat(
-      entries.flatMap(({ mode, name, oid }) => [nameToBytes(`${mode} ${name}\0`), Buffer.from(oid, 'hex')]),
-    )
-    return git.writeObject({ ...this.#repository, type: 'tree', format: 'content', object })
-  }
-
-  async #writeObject(link: Link): Promise<string> {
-    const oid =
-      this.#written.get(link.cidHex) ??
-      (await (link.codec === 'node'
-        ? this.#writeTree(readTree(this.#objects, link))
-        : this.#writeBlob(this.#objects.read(link))))
-    this.#written.set(link.cidHex, oid)
-    return oid
-  }
-
-  #writeBlob(blob: Buffer): Promise<string> {
-    return git.writeBlob({ ...this.#repository, blob })
-  }
 }
 
 function refused(reason: string): TeaError {

@@ -13,8 +13,8 @@ const MAX_BASE_SCOPES = 4
 interface Candidate {
   link: Link
   bases: Link[]
-  /** The lacking objects of its run. */
-  group: Link[]
+  /** Those of its links that the remote lacks. */
+  lacking: Candidate[]
 }
 
 /**
@@ -32,9 +32,8 @@ export async function lackingObjects(
   const remote = new RemoteObjects(session)
   const bases = await chooseBases(session, remote, runs)
   const settled = new Set(runs.flatMap(({ uses }) => uses.map(objectKey)))
-  const roots = runs.map(({ id }): Candidate => ({ link: runLink(id), bases, group: [] }))
+  const roots = runs.map(({ id }): Candidate => ({ link: runLink(id), bases, lacking: [] }))
   for (let level = roots; level.length > 0; ) {
-    for (const { link, group } of level) group.push(link)
     const nodes = level.filter(({ link }) => link.codec === 'node')
     const inBase = new Map<Hash, Map<string, [string, Link][]>>()
     await remote.readNodes([...new Set(nodes.flatMap((node) => node.bases))], ({ hash }, value) => {
@@ -46,22 +45,31 @@ export async function lackingObjects(
       )
     })
 
-    const candidates: Candidate[] = []
+    const candidates: (Candidate & { parent: Candidate })[] = []
     for (const node of nodes) {
       for (const [name, link] of namedLinks(decodeNode(objects.read(node.link)))) {
         if (settled.has(objectKey(link)) || (link.codec === 'raw' && isLeftOut(link.hash))) continue
         settled.add(objectKey(link))
         const inPlace = node.bases.flatMap(({ hash }) => inBase.get(hash)?.get(name) ?? [])
-        candidates.push({ link, bases: inPlace.map(([, base]) => base), group: node.group })
+        candidates.push({ link, bases: inPlace.map(([, base]) => base), lacking: [], parent: node })
       }
     }
     const packs = await index.getMany(
       PackNameSchema,
       candidates.map(({ link }) => objectKey(link)),
     )
-    level = candidates.filter((_, position) => packs[position] === undefined)
+    const lacking = candidates.filter((_, position) => packs[position] === undefined)
+    for (const each of lacking) each.parent.lacking.push(each)
+    level = lacking
   }
-  return roots.map(({ group }) => group)
+  return roots.map((root) => depthFirst(root))
+}
+
+/** The store holds files in this order. In any other, each outgoing pack would inflate the same frames again. */
+function depthFirst({ link, lacking }: Candidate, links: Link[] = []): Link[] {
+  links.push(link)
+  for (const each of lacking) depthFirst(each, links)
+  return links
 }
 
 /**
