@@ -24,7 +24,7 @@ export default storeCommand({
     const check = repaired?.check ?? (await fsck(project.store, showProgress))
     const isDamaged = check.problems.length > 0
     const suggestedFix = repaired
-      ? 'Put the lost files back, from a backup, with `tea import` or in the project, and repair again. Or give up the damaged runs with `tea forget --damaged`, then run `tea gc`.'
+      ? 'Put the lost files back, from a backup, with `tea import` or `tea pull --repair` or in the project, and repair again. Or give up the damaged runs with `tea forget --damaged`, then run `tea gc`.'
       : 'Run `tea fsck --repair`.'
     return {
       data: { ...check, ...(repaired && { repair: { ...repaired, check: undefined } }) },

@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../envelope.ts'
 import { hasCode, TeaError } from '../errors.ts'
 import { recoverBeforeWriting } from '../run/recovery.ts'
-import { shortId } from '../store/link.ts'
+import { type Hash, shortId } from '../store/link.ts'
 import type { Project } from '../store/project.ts'
 import { type Pulled, pull } from '../store/remote/pull.ts'
 import type { PurgeNotice } from '../store/upkeep/tombstones.ts'
@@ -31,6 +31,7 @@ export default storeCommand({
   options: {
     ...SCOPE_OPTIONS,
     ...REMOTE_OPTIONS,
+    repair: { help: 'Run `fsck --repair` first, and also fetch what damaged runs still lack' },
     yes: { short: 'y', help: 'Agree to destroy here what was purged on the remote' },
   },
   examples: ['pull s3://team-evidence/app', 'pull s3://team-evidence/app --scope epic-4'],
@@ -41,23 +42,37 @@ export default storeCommand({
     tuneForFrames()
     const project = await openProject({ writes: true })
     await recoverBeforeWriting(project)
-    const pulled = await pull(project, { ...remoteOf(url, cwd, flags), ...scopes })
+    const damaged = flags.repair ? await stillDamaged(project) : []
+    const pulled = await pull(project, { ...remoteOf(url, cwd, flags), ...scopes, damaged })
+    const left = damaged.length > 0 ? await stillDamaged(project) : []
+    const mended = damaged.filter((id) => !left.includes(id))
     const purged = await agreedPurges(project, pulled.pendingPurges, flags.yes ? undefined : terminal)
     const pendingPurges = pulled.pendingPurges.filter((notice) => !purged.includes(notice))
-    const diagnostics = diagnosticsOf({ ...pulled, pendingPurges })
+    const diagnostics = [...diagnosticsOf({ ...pulled, pendingPurges }), ...left.map(damagedDiagnostic)]
     const lead = `Pulled ${plural(pulled.runs.length, 'run')} from ${url}`
     const lines = [
       ...pulled.followed.map(({ name, local, remote }) => moveLine(name, local, remote)),
+      ...mended.map((id) => `mended: run ${shortId(id)}`),
       ...purged.map((notice) => `destroyed: ${purgeLine(notice)}`),
       ...pulled.keptOut.map((notice) => `kept out: ${purgeLine(notice)}`),
     ]
     return {
-      data: { ...pulled, pendingPurges, purged },
+      data: { ...pulled, pendingPurges, purged, mended },
       diagnostics,
       text: () => transferText(lead, pulled.traffic, lines, diagnostics),
     }
   },
 })
+
+async function stillDamaged(project: Project): Promise<Hash[]> {
+  const { repair } = await import('../store/upkeep/repair.ts')
+  return (await repair(project)).check.damagedRuns
+}
+
+function damagedDiagnostic(id: Hash): Diagnostic {
+  const message = `Run ${shortId(id)} is still damaged: the remote does not have it.`
+  return { code: 'STORE_DAMAGED', level: 'error', message, suggestedFix: 'Run `tea fsck` to see what it lacks.' }
+}
 
 function diagnosticsOf(pulled: Pulled): Diagnostic[] {
   const empty = note('REMOTE_EMPTY', 'Nothing has been pushed there yet.', 'Check the address if you expected runs.')

@@ -23,7 +23,7 @@ import { runTests } from '../../src/workflows/test-run.ts'
 import { findTestRuns } from '../../src/workflows/test-run-results.ts'
 import { assertClean } from '../support/clean.ts'
 import { agreeingAgent, loansProject, traceLoans } from '../support/loans.ts'
-import { env, git, open, teaJson, tempFolder, tempRepository, writeFiles } from '../support/project.ts'
+import { env, git, open, tea, teaJson, tempFolder, tempRepository, writeFiles } from '../support/project.ts'
 import { recordReports } from '../support/runs.ts'
 import { keyPair, newProject, newRemote, newRun } from '../support/sharing.ts'
 
@@ -112,6 +112,77 @@ test('a scoped pull never brings a pass without the later failure on the same tr
   await push(await open(root), remote)
   assert.ok((await pull(ci, { ...remote, scopes: [key], latest: 1 })).runs.includes(passed.id))
   assert.deepEqual(findTestRuns(ci, ci.store.objects, passed.input), [{ run: failed.id }, { run: unrelated.id }])
+})
+
+test('a scoped pull brings a failure on the traced tree, and one on the commit that is checked out', async () => {
+  const [remote, root] = [newRemote(), loansProject()]
+  const { run_key: key } = traceLoans(root)
+  const onTree = await runReporting(await open(root), '<failure/>')
+  writeFiles(root, { 'notes.txt': 'later' })
+  git(root, 'add', '-A')
+  git(root, 'commit', '-qm', 'Later')
+  const onCommit = await runReporting(await open(root), '<failure/>')
+  await push(await open(root), remote)
+  const scoped = { ...remote, scopes: [key] }
+  const elsewhere = (await pull(await newProject(), scoped)).runs
+  assert.deepEqual([elsewhere.includes(onTree.id), elsewhere.includes(onCommit.id)], [true, false])
+  assert.ok((await pull(await open(root, { store: tempFolder() }), scoped)).runs.includes(onCommit.id))
+})
+
+test('a scoped pull brings what another scope judged of the same requirement file, and of no other', async () => {
+  const [remote, root] = [newRemote(), loansProject()]
+  writeFiles(root, {
+    'docs/stories/2.1.story.md': '# Story 2.1\n\n## Acceptance Criteria\n\n1. A loan can be renewed.\n',
+  })
+  const { run_key: key } = traceLoans(root)
+  const judge = (...scope) => JSON.parse(tea(root, ['trace', ...scope, ...agreeingAgent()]).stdout).run
+  const [other, whole] = [judge('--target', 'docs/stories/2.1.story.md'), judge('--fresh')]
+  await push(await open(root), remote)
+  const { runs } = await pull(await newProject(), { ...remote, scopes: [key] })
+  assert.deepEqual([runs.includes(whole), runs.includes(other)], [true, false])
+})
+
+test('after a rewrite is accepted, a push sends the pulled runs, tags and purges that the remote lost', async () => {
+  const [remote, ours, theirs] = [newRemote(), await newProject(), await newProject({ oops: 'private words' })]
+  const backup = tempFolder()
+  await newRun(theirs)
+  await push(theirs, remote)
+  fs.cpSync(remote.url, backup, { recursive: true })
+  const lost = await newRun(theirs)
+  await setTag(theirs, 'v1', lost.id)
+  await applyPurge(theirs, await planPurge(theirs, [sha256('private words')]), { who: 'test', reason: 'Private' })
+  const agreeing = { ...remote, confirmPurges: async () => {} }
+  await push(theirs, agreeing)
+  await pull(ours, remote)
+  fs.rmSync(remote.url, { recursive: true })
+  fs.cpSync(backup, remote.url, { recursive: true })
+
+  await pull(ours, { ...remote, acceptRewrite: true })
+  assert.deepEqual((await push(ours, agreeing)).runs, [lost.id])
+  const fresh = await newProject()
+  await pull(fresh, remote)
+  assert.deepEqual(listTags(fresh), [{ name: 'v1', run: lost.id }])
+  const folder = join(remote.url, 'packs')
+  for (const name of fs.readdirSync(folder)) {
+    const pack = new Pack(realDisk, folder, name, new FrameCache())
+    assert.ok(pack.locations().every(({ hash }) => hash !== sha256('private words')))
+    pack.close()
+  }
+})
+
+test('a pull mends a damaged run, and brings back a published one that was forgotten', async () => {
+  const [remote, author, reader] = [newRemote(), await newProject({ only: randomBytes(5000) }), await newProject()]
+  const [run, shown] = [await newRun(author), await published(author, 'report')]
+  await push(author, remote)
+  await pull(reader, remote)
+  const [{ name }] = reader.store.packs()
+  const path = join(reader.store.packFolder, name)
+  fs.writeFileSync(path, fs.readFileSync(path).fill(0, 3000, 3004))
+  assert.ok(teaJson(reader.root, ['pull', remote.url, '--repair']).data.mended.includes(run.id))
+  teaJson(reader.root, ['forget', shown.id, '--yes'])
+  const reopened = await open(reader.root)
+  assert.deepEqual((await pull(reopened, remote)).runs, [shown.id])
+  await assertClean(reopened)
 })
 
 test('a pulled failure outranks an older pass from here, however many runs came since', async () => {

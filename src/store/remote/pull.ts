@@ -1,6 +1,7 @@
 import { admitRun } from '../admit.ts'
 import { checkSignatures } from '../attestation/check.ts'
 import { attestationRef, readAttestation } from '../attestation/stored.ts'
+import { readRevision } from '../git.ts'
 import { type Hash, shortId } from '../link.ts'
 import type { Project } from '../project.ts'
 import type { State } from '../state.ts'
@@ -9,14 +10,17 @@ import { isBarred, type PurgeNotice, putTombstone } from '../upkeep/tombstones.t
 import type { RemoteOptions, Traffic } from './backend.ts'
 import { blameRemote, remoteDamaged } from './damage.ts'
 import { pullObjects } from './pull-objects.ts'
-import { type Gaps, readGaps } from './records.ts'
+import { type Gaps, readGaps, readRecords } from './records.ts'
 import { RemoteObjects } from './remote-objects.ts'
 import { scatteredObjects } from './repack.ts'
 import { type Session, saveProgress, withSession } from './session.ts'
 import { compareRefs, followRefs, isPublication, type SharedRef } from './shared-refs.ts'
 import { narrowToLacking, type ScopeOptions, seriesNamed, type Wanted, wantAll, wantLatest } from './wanted-runs.ts'
 
-export interface PullOptions extends RemoteOptions, ScopeOptions {}
+export interface PullOptions extends RemoteOptions, ScopeOptions {
+  /** Runs of this store whose missing objects are fetched too, as far as the remote has those runs. */
+  damaged?: Hash[] | undefined
+}
 
 export interface Pulled {
   /** The runs that this store lacked. */
@@ -51,8 +55,10 @@ export function pull(project: Project, options: PullOptions): Promise<Pulled> {
     const { store } = project
     const { scopes = [] } = options
     const { catalogue } = session.log.maps()
-    const wanted = scopes.length > 0 ? await wantLatest(catalogue, options) : await wantAll(session)
+    const wanted =
+      scopes.length > 0 ? await wantLatest(catalogue, options, await readRevision(project)) : await wantAll(session)
     await narrowToLacking(store.state, catalogue, wanted.records)
+    for (const [id, record] of await readRecords(catalogue, options.damaged ?? [])) wanted.records.set(id, record)
     const gaps = await readGaps(catalogue)
     const purges = [...gaps.purged.values()].filter(({ object }) => !isBarred(store.state, object))
     const { refs, ...received } = session.exists

@@ -6,12 +6,20 @@ import { outgoingNotice, outgoingSignatures } from '../outbound/records.ts'
 import type { CredentialScan } from '../outbound/scan.ts'
 import { shownRef } from '../ref-names.ts'
 import type { State } from '../state.ts'
+import { documentsOf } from '../trace-documents.ts'
 import { listTombstones, type PurgeNotice } from '../upkeep/tombstones.ts'
 import { fillableGaps, lackingObjects } from './lacking-objects.ts'
 import { type OutgoingPack, writePacks } from './outgoing-packs.ts'
-import { type Gaps, KEYS, type RemoteRun, readGaps, readRecords } from './records.ts'
+import { documentKey, type Gaps, KEYS, listingsOf, type RemoteRun, readGaps, readRecords } from './records.ts'
 import type { Session } from './session.ts'
 import { compareRefs } from './shared-refs.ts'
+
+interface OutgoingRun {
+  run: Run
+  record: RemoteRun
+  /** The keys of the catalogue that will name it. */
+  listings: string[]
+}
 
 /** All that a push will send. It has passed the credential scan, and nothing has left yet. */
 export interface PushPlan {
@@ -20,7 +28,7 @@ export interface PushPlan {
   /** Whether this store has gained a run or a purge since its last whole push. */
   hasGrown: boolean
   /** With a run after those it uses. */
-  runs: { run: Run; record: RemoteRun }[]
+  runs: OutgoingRun[]
   packs: OutgoingPack[]
   /** An attestation is two small objects, so it travels in the catalogue itself. */
   signatures: { run: Hash; key: string; blocks: Buffer[] }[]
@@ -59,24 +67,33 @@ export async function planPush(session: Session, named: Run[] | undefined, scan:
   const tombstones = listTombstones(state)
   const purges = tombstones.filter(({ isHearsay }) => !isHearsay).map((each) => outgoingNotice(each, scan))
   const packOf = new Map(packs.flatMap(({ name, links }) => links.map(({ hash }) => [hash, name])))
-  const recordOf = (run: Run): RemoteRun => ({
-    pack: records.get(run.id)?.pack ?? packOf.get(run.id) ?? '',
-    uses: run.uses.map(({ hash }) => hash),
-    isImported: isImported(state, run.id),
-    tested: run.kind === 'run' ? run.input.hash : null,
-  })
+  const isUntold = ({ object }: PurgeNotice) => !gaps.purged.has(object)
   return {
     state,
     hasGrown: added.runs.length + added.purged.size > 0,
-    runs: runs.map((run) => ({ run, record: recordOf(run) })),
+    runs: runs.map((run) => describeRun(state, run, records.get(run.id)?.pack ?? packOf.get(run.id) ?? '')),
     packs,
     signatures,
-    untold: purges.filter(({ object }) => !gaps.purged.has(object)),
-    unscrubbed: purges.filter(({ object }) => added.purged.has(object)),
+    untold: purges.filter(isUntold),
+    unscrubbed: purges.filter((notice) => isUntold(notice) || added.purged.has(notice.object)),
     absent: tombstones
       .filter((each) => each.isHearsay && leftOut.has(each.object))
       .map((each) => outgoingNotice(each, scan)),
   }
+}
+
+function describeRun(state: State, run: Run, pack: string): OutgoingRun {
+  const isTrusted = !isImported(state, run.id)
+  // An imported run lends no judgement, and may hold anything.
+  const { traced, judged } = isTrusted ? documentsOf(state.objects, run) : { traced: [], judged: [] }
+  const record: RemoteRun = {
+    pack,
+    uses: run.uses.map(({ hash }) => hash),
+    isImported: !isTrusted,
+    tested: run.kind === 'run' ? run.input.hash : null,
+    traced: run.kind === 'trace' ? { tree: run.input.hash, documents: traced.map(documentKey) } : null,
+  }
+  return { run, record, listings: listingsOf(run, judged) }
 }
 
 /** Whether a remote with this record lacks the run, or has it only as imported while this store trusts it. */
@@ -109,7 +126,7 @@ function addedSince({ project, progress, id }: Session, state: State) {
   const [runs, signed, purged] = [new Set<Hash>(), new Set<Hash>(), new Set<Hash>()]
   for (let number = progress.pushed + 1; number <= state.number; number++) {
     const { verb, subject, changes } = (project.store.log.find(number) ?? project.store.log.read(number)).operation
-    if (verb === 'pull' && subject === id && progress.seen.number > 0) continue
+    if (verb === 'pull' && subject === id) continue
     for (const [map, key] of changes) {
       if (map === 'runs') runs.add(key)
       else if (map === 'tombstones') purged.add(key)

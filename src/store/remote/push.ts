@@ -7,7 +7,7 @@ import type { PurgeNotice } from '../upkeep/tombstones.ts'
 import type { RemoteOptions, Traffic } from './backend.ts'
 import { deliver } from './deliver.ts'
 import { isNewsTo, type PushPlan, planPush } from './push-plan.ts'
-import { KEYS, listingsOf, NEWEST_KEY, objectKey, readNotices, readRecords } from './records.ts'
+import { KEYS, NEWEST_KEY, objectKey, readNotices, readRecords } from './records.ts'
 import type { RemoteMaps } from './remote-log.ts'
 import type { RemoteMap } from './remote-map.ts'
 import { listPacks, packsHolding, scrubPacks } from './scrub.ts'
@@ -90,9 +90,9 @@ async function addRuns({ catalogue, index }: RemoteMaps, { runs, packs }: PushPl
     for (const link of links) if (link.codec === 'raw' || !ids.has(link.hash)) index.set(objectKey(link), name)
   const records = await readRecords(catalogue, [...ids])
   const fresh = runs.filter(({ run, record }) => isNewsTo(records.get(run.id), record.isImported))
-  for (const { run, record } of fresh) {
+  for (const { run, record, listings } of fresh) {
     catalogue.set(KEYS.run + run.id, record)
-    for (const key of [...listingsOf(run), NEWEST_KEY]) catalogue.set(key, run.id)
+    for (const key of [...listings, NEWEST_KEY]) catalogue.set(key, run.id)
   }
   return fresh.map(({ run }) => run.id)
 }

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import type { Hash, Link } from '../link.ts'
+import { type Hash, type Link, sha256 } from '../link.ts'
 import type { Run } from '../manifest.ts'
 import { HashSchema, LinkSchema, NodeValueSchema } from '../node.ts'
 import { seriesOf } from '../ref-names.ts'
@@ -11,6 +11,7 @@ export const KEYS = {
   run: 'run/',
   scope: 'scope/',
   judged: 'judged/',
+  document: 'document/',
   tested: 'tested/',
   failed: 'failed/',
   ref: 'ref/',
@@ -63,6 +64,8 @@ export const RemoteRunSchema = v.strictObject({
   isImported: v.boolean(),
   /** For a test run, its input tree. */
   tested: v.nullable(HashSchema),
+  /** For a trace, its input tree, and the `documentKey` of each requirement file that it traced. */
+  traced: v.nullable(v.strictObject({ tree: HashSchema, documents: v.array(v.string()) })),
 })
 export type RemoteRun = v.InferOutput<typeof RemoteRunSchema>
 
@@ -100,19 +103,28 @@ export function objectKey({ codec, hash }: Link): string {
 }
 
 /** The prefix of a list of runs, in order of time. Each value is a run's id. */
-export function listKey(list: 'scope' | 'judged' | 'tested', name: string): string {
+export function listKey(list: 'scope' | 'judged' | 'document' | 'tested', name: string): string {
   return `${KEYS[list]}${name}\t`
 }
 
+/** Short, since each trace names all its files. Two files that share one only make a pull take more. */
+export function documentKey(path: string): string {
+  return sha256(path).slice(0, 8)
+}
+
 /**
- * Where a run is listed. An agent's judgements and the results for one tree have lists of their own, so that the many
- * runs of CI cannot push them out of a scoped pull.
+ * Where a run is listed. An agent's judgements, and the results for one tree or commit, have lists of their own, so that
+ * the many runs of CI cannot push them out of a scoped pull.
  */
-export function listingsOf(run: Run): string[] {
-  const lists = [listKey('scope', seriesOf(run))]
-  if (run.kind === 'run') lists.push(listKey('tested', run.input.hash))
-  if (run.kind === 'trace' && run.status === 'completed' && run.attempts.length > 0)
-    lists.push(listKey('judged', seriesOf(run)))
+export function listingsOf(run: Run, judgedDocuments: string[]): string[] {
+  const tested = run.kind === 'run' ? [run.input.hash, run.revision ?? []].flat() : []
+  const isJudged = run.kind === 'trace' && run.status === 'completed' && run.attempts.length > 0
+  const lists = [
+    listKey('scope', seriesOf(run)),
+    ...(isJudged ? [listKey('judged', seriesOf(run))] : []),
+    ...judgedDocuments.map((path) => listKey('document', documentKey(path))),
+    ...tested.map((name) => listKey('tested', name)),
+  ]
   const keys = lists.map((prefix) => `${prefix}${run.time}/${run.id.slice(0, 16)}`)
-  return run.kind === 'run' && run.outcome !== 'pass' ? [...keys, KEYS.failed + run.input.hash] : keys
+  return run.outcome === 'pass' ? keys : [...keys, ...tested.map((name) => KEYS.failed + name)]
 }

@@ -21,15 +21,20 @@ const ProgressSchema = v.strictObject({
   pulled: MarkSchema,
   /** All that this store's operations added up to this number has been pushed. */
   pushed: v.number(),
+  /** How often a rewrite was accepted. */
+  rewrites: v.optional(v.number(), 0),
 })
 export type Progress = v.InferOutput<typeof ProgressSchema>
 
-const NO_PROGRESS: Progress = { type: 'remote', seen: START, pulled: START, pushed: 0 }
+const NO_PROGRESS: Progress = { type: 'remote', seen: START, pulled: START, pushed: 0, rewrites: 0 }
 
 /** One push, pull or repack. */
 export interface Session {
   project: Project
-  /** Names the remote in refs and in the operation log, which hold no addresses. */
+  /**
+   * Names the remote in refs and in the operation log, which hold no addresses. It changes with each accepted rewrite,
+   * since nothing that was pulled or agreed before says what the remote has now.
+   */
   id: string
   backend: Backend
   log: RemoteLog
@@ -48,11 +53,12 @@ export async function withSession<T>(
   const { store } = project
   const { host } = store
   const backend = await openBackend(project, options)
-  const id = sha256(backend.address).slice(0, 16)
-  const pages = new RemotePages(store, backend, id)
+  const pages = new RemotePages(store, backend, nameOf(backend))
   const log = new RemoteLog(host, backend, pages)
-  const saved = store.refresh().refs.get(`:remotes/${id}`)
-  const progress = saved && !options.acceptRewrite ? store.objects.readNode(ProgressSchema, saved) : NO_PROGRESS
+  const saved = store.refresh().refs.get(progressRef(backend))
+  const reached = saved ? store.objects.readNode(ProgressSchema, saved) : NO_PROGRESS
+  const progress = options.acceptRewrite ? { ...NO_PROGRESS, rewrites: reached.rewrites + 1 } : reached
+  const id = nameOf(backend) + (progress.rewrites > 0 ? `-${progress.rewrites}` : '')
   const exists = await log.open()
   await log.assertHolds(progress.seen)
 
@@ -86,7 +92,10 @@ export function saveProgress(
   reached: Partial<Progress>,
 ): void {
   state.refs.set(
-    `:remotes/${session.id}`,
+    progressRef(session.backend),
     putNode(transaction, { ...session.progress, seen: session.log.head, ...reached }),
   )
 }
+
+const nameOf = ({ address }: Backend) => sha256(address).slice(0, 16)
+const progressRef = (backend: Backend) => `:remotes/${nameOf(backend)}`

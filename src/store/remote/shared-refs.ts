@@ -53,7 +53,7 @@ export async function compareRefs(
 
   const refs: SharedRef[] = []
   for (const name of [...names].filter((each) => SHARED.some((prefix) => each.startsWith(prefix))).sort()) {
-    const base = (session.progress.seen.number > 0 && bases.get(name)) || { local: null, remote: null }
+    const base = bases.get(name) ?? { local: null, remote: null }
     const local = locals.get(name) ?? null
     const hasMoved = local !== base.local
     if (which === 'moved' && !hasMoved) continue

@@ -1,10 +1,11 @@
+import * as v from 'valibot'
 import { type Hash, shortId } from '../link.ts'
 import { RUN_KINDS } from '../manifest.ts'
 import { HashSchema } from '../node.ts'
 import type { State } from '../state.ts'
 import { inParallel } from './backend.ts'
 import { parseRemote, remoteDamaged } from './damage.ts'
-import { KEYS, listKey, RemoteAttestationSchema, type RemoteRun, RemoteRunSchema } from './records.ts'
+import { KEYS, listKey, RemoteAttestationSchema, type RemoteRun, RemoteRunSchema, readRecords } from './records.ts'
 import type { RemoteMap } from './remote-map.ts'
 import type { Session } from './session.ts'
 
@@ -25,30 +26,45 @@ export interface Wanted {
   emptyScopes: string[]
 }
 
-/** All that the remote has gained since the last whole pull. */
-export async function wantAll({ log, progress }: Session): Promise<Wanted> {
+/** All that the remote has gained since the last whole pull, and the runs that it publishes. */
+export async function wantAll({ project, log, progress }: Session): Promise<Wanted> {
   const wanted: Wanted = { records: new Map(), signatures: [], emptyScopes: [] }
   for (const [key, value] of await log.changesSince(progress.pulled)) {
     if (key.startsWith(KEYS.run))
       wanted.records.set(parseRemote(HashSchema, key.slice(KEYS.run.length)), parseRemote(RemoteRunSchema, value))
     else if (key.startsWith(KEYS.attestation)) wanted.signatures.push(parseRemote(RemoteAttestationSchema, value))
   }
+  // One may have been forgotten here since it was pulled.
+  const { catalogue } = log.maps()
+  const published = await catalogue.last(v.nullable(HashSchema), `${KEYS.ref}published/`)
+  const lacking = published.flatMap(([, id]) =>
+    id && !wanted.records.has(id) && !project.store.state.summaryOf(id) ? id : [],
+  )
+  for (const [id, record] of await readRecords(catalogue, lacking)) wanted.records.set(id, record)
   return wanted
 }
 
-/** Of each scope the published run, the latest runs and the latest that an agent judged, with those they rest on. */
-export async function wantLatest(catalogue: RemoteMap, options: ScopeOptions): Promise<Wanted> {
+/**
+ * Of each scope the published run, the latest runs and the latest that an agent judged, with those they rest on. So that
+ * no pass comes without what speaks against it, it adds the judgements that other scopes made of the same requirement
+ * files, and the failing test runs of the same trees and of `revision`.
+ */
+export async function wantLatest(
+  catalogue: RemoteMap,
+  options: ScopeOptions,
+  revision: string | null = null,
+): Promise<Wanted> {
   const { scopes = [], latest = DEFAULT_LATEST } = options
   const wanted: Wanted = { records: new Map(), signatures: [], emptyScopes: [] }
   const latestOf = async (prefix: string, count = latest) =>
     (await catalogue.last(HashSchema, prefix, count)).map(([, id]) => id).reverse()
-  const trees = new Set<Hash>()
-  // A pass must not come without a later failure on the same tree, however many other tests have run on it since.
-  const retestsOf = async (tree: Hash | null) => {
-    if (!tree || trees.has(tree)) return []
-    trees.add(tree)
-    const hasFailed = await catalogue.has(KEYS.failed + tree)
-    return latestOf(listKey('tested', tree), hasFailed ? Number.POSITIVE_INFINITY : latest)
+  const asked = new Set<string>()
+  // After a failure all are taken, however many other tests have run there since.
+  const testRunsOf = async (name: string | null | undefined, ifAllPassed: number) => {
+    if (!name || asked.has(`${ifAllPassed}/${name}`)) return []
+    asked.add(`${ifAllPassed}/${name}`)
+    const count = (await catalogue.has(KEYS.failed + name)) ? Number.POSITIVE_INFINITY : ifAllPassed
+    return count === 0 ? [] : latestOf(listKey('tested', name), count)
   }
   const ids = new Set<Hash>()
   for (const scope of scopes) {
@@ -60,10 +76,18 @@ export async function wantLatest(catalogue: RemoteMap, options: ScopeOptions): P
     if (found.flat(2).length === 0) wanted.emptyScopes.push(scope)
     for (const id of found.flat(2)) ids.add(id)
   }
+  const traces = [...(await readRecords(catalogue, [...ids])).values()].flatMap(({ traced }) => traced ?? [])
+  const related = [
+    await inParallel([...new Set(traces.flatMap(({ documents }) => documents))], (document) =>
+      latestOf(listKey('document', document), Math.max(latest, DEFAULT_LATEST)),
+    ),
+    await inParallel([revision, ...traces.map(({ tree }) => tree)], (name) => testRunsOf(name, 0)),
+  ]
+  for (const id of related.flat(2)) ids.add(id)
   for (const id of ids) {
     const record = await recordOf(catalogue, id)
     wanted.records.set(id, record)
-    for (const each of [...record.uses, ...(await retestsOf(record.tested))]) ids.add(each)
+    for (const each of [...record.uses, ...(await testRunsOf(record.tested, latest))]) ids.add(each)
     for (const [, blocks] of await catalogue.last(RemoteAttestationSchema, `${KEYS.attestation}${id}/`))
       wanted.signatures.push(blocks)
   }

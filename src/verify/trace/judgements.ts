@@ -3,6 +3,7 @@ import { parseJson } from '../../parse.ts'
 import { type Hash, type Link, sha256 } from '../../store/link.ts'
 import { type RunSummary, readRun } from '../../store/manifest.ts'
 import type { ObjectReader } from '../../store/objects.ts'
+import { JUDGEMENTS_FILE } from '../../store/trace-documents.ts'
 import { findEntry, readTreeFile } from '../../store/tree.ts'
 import type { Criterion } from '../criteria/model.ts'
 import type { Test } from '../tests/model.ts'
@@ -12,9 +13,6 @@ import { CitationSchema } from './mapping.ts'
 import { levelsOf, type TraceRequest } from './request.ts'
 import type { Survey } from './survey.ts'
 import { CoverageSchema, isLevelCounted, PrioritySchema } from './vocabulary.ts'
-
-/** In the output of each run in which an agent judged. */
-export const JUDGEMENTS_FILE = 'judgements.json'
 
 const KeptJudgementSchema = v.object({
   key: v.string(),

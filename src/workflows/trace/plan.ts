@@ -4,6 +4,7 @@ import { openMemo } from '../../run/memo.ts'
 import type { Hash } from '../../store/link.ts'
 import { readRun } from '../../store/manifest.ts'
 import { isRevoked } from '../../store/publication.ts'
+import { JUDGEMENTS_FILE } from '../../store/trace-documents.ts'
 import { findEntry } from '../../store/tree.ts'
 import type { Criterion } from '../../verify/criteria/model.ts'
 import { proposeCriteria } from '../../verify/trace/claims.ts'
@@ -11,7 +12,6 @@ import { adoptedPath, type TraceFacts } from '../../verify/trace/context.ts'
 import {
   findStanding,
   isSameTerms,
-  JUDGEMENTS_FILE,
   judgementKey,
   mayLendJudgements,
   type PlacedJudgingRun,
