@@ -4,6 +4,7 @@ import { type FileRecovery, recoverFiles, refuseConflicts } from '../store/file-
 import { type Link, shortId } from '../store/link.ts'
 import { type Run, StartRecordSchema } from '../store/manifest.ts'
 import type { Project } from '../store/project.ts'
+import { dropStatCaches } from '../store/stat-cache-guard.ts'
 import type { Store } from '../store/store.ts'
 import { type Transaction, transact } from '../store/transaction.ts'
 import { recordReversible } from '../store/undo.ts'
@@ -44,6 +45,8 @@ async function sealInterrupted(project: Project, started: Started): Promise<Run 
   const { start: startLink, context, scopes } = started
   const ref = startedRef(startLink.hash)
   const start = store.objects.readNode(StartRecordSchema, startLink)
+  // Its command or agent may have written one, and the run did not live to check.
+  dropStatCaches(store)
   const run = await transact(store, async (transaction) => {
     const attempts = await putAttempts(transaction, startLink.hash).catch((error: unknown) => {
       // Another process may have sealed it and removed the spool meanwhile.

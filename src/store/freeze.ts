@@ -14,6 +14,7 @@ import type { Project } from './project.ts'
 import { isOwnName, relativeInside } from './project-paths.ts'
 import { repositoryAt } from './repository.ts'
 import { kindOf, type SeenFile, StatCache } from './stat-cache.ts'
+import { guardStatCaches } from './stat-cache-guard.ts'
 import { Transaction } from './transaction.ts'
 import { type DirectoryEntry, type Entry, putTree, type Tree, WITHHELD } from './tree.ts'
 
@@ -25,16 +26,19 @@ export interface FreezeOptions {
   declared?: string[]
   /** Project-relative files and folders to leave out, besides stores, evidence folders and declared outputs. */
   omit?: string[]
-  /** Reads every file. Use it after an agent ran, because an agent could have written the stat cache. */
+  /** Reads every file. It is for finding the bytes that are really there, as a repair must. */
   distrustCache?: boolean
   /** The names to freeze, if the caller has just listed them. `declared` and `omit` then do not apply. */
   listing?: Listing
-  /** The entry of a file that the caller vouches for from its own memory. It takes the place of the stat cache. */
-  known?: (path: string) => Entry | undefined
-  /** Called for each file, link and nested repository, for checks that compare with state held in memory. */
+  /** Takes the place of the stat cache, which an agent could have written. It is called while Git lists. */
+  known?: () => KnownEntry
+  /** Called for each file, link and nested repository that is not `known`, for checks that compare with state held in memory. */
   onFile?: (path: string, entry: Entry, stat: FileStat) => void
   onProgress?: ((fileCount: number) => void) | undefined
 }
+
+/** The entry of a file that the caller vouches for from its own memory. */
+type KnownEntry = (path: string) => Entry | undefined
 
 export interface Frozen {
   tree: Link
@@ -65,7 +69,10 @@ export async function freezeProject(
   }
   const freezer = new Freezer(project, writer, cache, options)
   const entry = (await freezer.freezeFolder('', await listing))?.entry ?? putTree(writer, new Map())
-  if (writer instanceof Transaction && !options.known) writer.afterCommit(() => cache.save(entry.link.hash))
+  if (writer instanceof Transaction && !options.known) {
+    writer.afterCommit(() => cache.save(entry.link.hash))
+    writer.afterCommit(() => guardStatCaches(writer))
+  }
   return {
     tree: entry.link,
     sizeBytes: entry.sizeBytes,
@@ -93,6 +100,7 @@ class Freezer {
   readonly #writer: ObjectWriter
   readonly #cache: StatCache
   readonly #options: FreezeOptions
+  readonly #known: KnownEntry | undefined
   readonly #twins: FileStat[]
   readonly #left: LeftSecrets
   readonly #buffer = Buffer.allocUnsafeSlow(LARGE_OBJECT_BYTES + 1)
@@ -103,6 +111,7 @@ class Freezer {
     this.#writer = writer
     this.#cache = cache
     this.#options = options
+    this.#known = options.known?.()
     this.#twins = twinsIn(project, '')
     this.#left = new LeftSecrets(project)
   }
@@ -135,7 +144,7 @@ class Freezer {
         isUnchanged &&= child.isUnchanged
         continue
       }
-      let entry = below ? undefined : this.#options.known?.(path)
+      let entry = below ? undefined : this.#known?.(path)
       if (!entry) {
         const stat = this.#disk.lstat(this.#absolute(path))
         if (!stat) continue

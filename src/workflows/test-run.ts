@@ -5,11 +5,12 @@ import { findExecutable } from '../run/agents/environment.ts'
 import { sealFailure } from '../run/attempt-files.ts'
 import { type OpenRun, withRun } from '../run/lifecycle.ts'
 import type { Masker } from '../run/masker.ts'
+import { prepareRefreeze } from '../run/project-watch/refreeze.ts'
 import { projectMasker } from '../run/secrets.ts'
 import { type Supervised, type Supervision, supervise, throwIfInterrupted } from '../run/supervisor.ts'
 import { declareOutputs } from '../store/declared-outputs.ts'
 import { createFile, readChunks } from '../store/disk-files.ts'
-import { freezeProject } from '../store/freeze.ts'
+import { type FreezeOptions, freezeProject } from '../store/freeze.ts'
 import { type Link, sha256 } from '../store/link.ts'
 import type { Run } from '../store/manifest.ts'
 import type { Project } from '../store/project.ts'
@@ -59,10 +60,11 @@ export async function runTests(project: Project, options: TestRunOptions): Promi
     shown: relativeInside(project.root, absolute) ?? absolute,
   }))
   const earlier = insideProject(project, existingReports(disk, junit))
+  const { remember, again } = prepareRefreeze(project)
   return withRun(
     project,
     async (transaction) => {
-      const { tree: input, withheld } = await freezeProject(project, transaction, { omit: earlier })
+      const { tree: input, withheld } = await freezeProject(project, transaction, { omit: earlier, onFile: remember })
       const masker = projectMasker(project, { withheld, args: options.argv })
       const { argv, timeoutMs = null } = options
       const request: TestRunRequest = masker.json({ argv, folder, junit: junit.map(({ shown }) => shown), timeoutMs })
@@ -70,7 +72,7 @@ export async function runTests(project: Project, options: TestRunOptions): Promi
     },
     async (run, { masker }) => {
       try {
-        return await record(run, masker, { ...options, folder }, junit, earlier)
+        return await record(run, masker, { ...options, folder }, junit, { ...again, omit: earlier })
       } catch (error) {
         if (run.isUnfinished) await sealFailure(run, error, masker).catch(() => {})
         throw error
@@ -84,7 +86,7 @@ async function record(
   masker: Masker,
   options: TestRunOptions & { folder: string },
   junit: ReportPath[],
-  earlier: string[],
+  freezing: FreezeOptions & { omit: string[] },
 ): Promise<TestRun> {
   const { project, transaction } = run
   const { disk } = project.store.host
@@ -119,7 +121,7 @@ async function record(
     project,
     reports.filter(({ absolute }) => looksLikeReport(disk, absolute)),
   )
-  const { tree: after, changes } = await changesSince(run, [...earlier, ...outputs])
+  const { tree: after, changes } = await changesSince(run, { ...freezing, omit: [...freezing.omit, ...outputs] })
   const { exitCode, signal, timedOut } = result
   const exit = { exitCode, signal, timedOut }
   const facts: TestRunFacts = {
@@ -140,9 +142,12 @@ async function record(
 }
 
 /** Only hashes are taken: what a command leaves behind has not been masked, and is not kept. */
-async function changesSince(run: OpenRun, omit: string[]): Promise<{ tree: Link; changes: TestRunFacts['changes'] }> {
+async function changesSince(
+  run: OpenRun,
+  freezing: FreezeOptions,
+): Promise<{ tree: Link; changes: TestRunFacts['changes'] }> {
   const scratch = new Scratch(run.transaction.objects)
-  const { tree } = await freezeProject(run.project, scratch, { omit, distrustCache: true })
+  const { tree } = await freezeProject(run.project, scratch, freezing)
   const changes = Array.from(diffTrees(scratch.objects, run.start.input, tree), ({ path, before, after }) => ({
     path,
     isNew: before === undefined || isRedirection(path, before),

@@ -1,17 +1,13 @@
-import type { FileStat } from '../../store/disk.ts'
 import type { FileState } from '../../store/file-state.ts'
-import type { Entry } from '../../store/tree.ts'
 import type { IgnoreRules } from './ignore-rules.ts'
+import type { SeenFiles } from './seen-files.ts'
 
 /** The project as a set-up found it. Paths are project-relative. */
-export interface Baseline {
-  startedMs: number
+export interface Baseline extends SeenFiles {
   /** What is watched even if it is ignored. */
   declared: string[]
   omit: string[]
   rules: IgnoreRules
-  /** A baseline that was read back after a kill knows only the mode of each file. */
-  files: Map<string, { entry: Entry; stat: Partial<FileStat> & Pick<FileStat, 'mode'> }>
   /** The files whose real bytes no tree holds. */
   vaulted: Map<string, FileState>
 }

@@ -7,7 +7,7 @@ import type { Project } from '../../store/project.ts'
 import { diffTrees } from '../../store/tree-diff.ts'
 import { foldersAbove } from '../../verify/tests/test-paths.ts'
 import { type Baseline, stateBefore } from './baseline.ts'
-import { statIn } from './scan.ts'
+import { statIn } from './seen-files.ts'
 
 /** What `undo` needs to take a set-up back. */
 export interface Changes {

@@ -16,8 +16,9 @@ import { projectMasker } from '../secrets.ts'
 import { type Started, spoolFolder } from '../spool.ts'
 import type { Baseline } from './baseline.ts'
 import { changesAmong, dropCopies } from './changes.ts'
-import { scanProject, statIn } from './scan.ts'
+import { scanProject } from './scan.ts'
 import { SecretFiles } from './secret-files.ts'
+import { statIn } from './seen-files.ts'
 
 const BEAT_EVERY_MS = 500
 const USUAL_MODES: Partial<Record<Entry['kind'], number>> = { file: 0o100644, executable: 0o100755, symlink: 0o120777 }

@@ -14,8 +14,9 @@ import type { Masker } from '../masker.ts'
 import type { Baseline } from './baseline.ts'
 import { type Changes, changesAmong } from './changes.ts'
 import { ignoredBy, readIgnoreRules } from './ignore-rules.ts'
-import { type Scan, scanProject, statIn } from './scan.ts'
+import { type Scan, scanProject } from './scan.ts'
 import { SecretFiles } from './secret-files.ts'
+import { statIn } from './seen-files.ts'
 
 interface Watched {
   declared: string[]
@@ -98,7 +99,7 @@ export class ProjectWatch {
     const isListed = leftOut.length + hidden.length === 0
     const frozen = await freezeProject(project, this.#transaction, {
       listing: isListed ? scan.listing : await listProject(project, declared, [...alwaysOmitted(project), ...omit]),
-      known: (path) => masked.get(path) ?? (touched.has(path) ? undefined : this.#untouched(path)),
+      known: () => (path) => masked.get(path) ?? (touched.has(path) ? undefined : this.#untouched(path)),
     })
     return { ...frozen, leaking }
   }

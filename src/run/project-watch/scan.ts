@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
-import { type FileStat, isFolder } from '../../store/disk.ts'
-import { bestEffort, readFile, unless } from '../../store/disk-files.ts'
+import { isFolder } from '../../store/disk.ts'
+import { bestEffort, readFile } from '../../store/disk-files.ts'
 import { alwaysOmitted } from '../../store/freeze.ts'
 import { type Listing, listProject } from '../../store/listing.ts'
 import { childPath, isWithin } from '../../store/names.ts'
@@ -8,10 +8,7 @@ import type { Project } from '../../store/project.ts'
 import { isOwnName } from '../../store/project-paths.ts'
 import type { Baseline } from './baseline.ts'
 import { ignoredBy, readIgnoreRules } from './ignore-rules.ts'
-
-/** A file written this recently could be written again without its times changing. */
-const RACY_MS = 2000
-const STAT_FIELDS = ['ino', 'size', 'mode', 'mtimeMs', 'ctimeMs'] as const
+import { findTouched, RACY_MS, statIn } from './seen-files.ts'
 
 /** Where a project may differ from its baseline, found without reading a file. */
 export interface Scan {
@@ -35,12 +32,7 @@ export async function scanProject(project: Project, baseline: Baseline): Promise
   const listed = listProject(project, declared, omit)
   // Git lists on another core meanwhile. Its failure is thrown by the await below.
   listed.catch(() => {})
-  const touched = new Set<string>()
-  for (const [path, { stat: old }] of files) {
-    const now = statIn(project, path)
-    const isSame = now && now.ctimeMs < startedMs - RACY_MS && STAT_FIELDS.every((key) => old[key] === now[key])
-    if (!isSame) touched.add(path)
-  }
+  const touched = findTouched(project, baseline)
   const listing = await listed
   const paths = new Set(pathsOf(listing))
   const unknown = [...paths].filter((path) => !files.has(path))
@@ -63,10 +55,6 @@ export async function scanProject(project: Project, baseline: Baseline): Promise
     uncovered: unknown.filter(wasOutOfSight),
     createdByOldRules: () => [...created, ...[...walk(project, '', wasIgnored, omit)].filter(isNew)],
   }
-}
-
-export function statIn({ root, store }: Project, path: string): FileStat | undefined {
-  return unless(['ENOTDIR'], () => store.host.disk.lstat(`${root}/${path}`))
 }
 
 function pathsOf(listing: Listing, folder = '', paths: string[] = []): string[] {

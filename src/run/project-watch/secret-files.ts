@@ -9,7 +9,7 @@ import { LARGE_OBJECT_BYTES } from '../../store/pack.ts'
 import type { Project } from '../../store/project.ts'
 import type { Masker } from '../masker.ts'
 import { type Baseline, stateBefore } from './baseline.ts'
-import { statIn } from './scan.ts'
+import { statIn } from './seen-files.ts'
 
 /** Project files that are no credential files, and hold a secret all the same. */
 export class SecretFiles {

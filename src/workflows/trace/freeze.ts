@@ -3,6 +3,7 @@ import { describeAgent } from '../../run/agents/options.ts'
 import type { Workflow } from '../../run/config/customisation.ts'
 import type { RunSpec } from '../../run/lifecycle.ts'
 import type { Masker } from '../../run/masker.ts'
+import { prepareRefreeze } from '../../run/project-watch/refreeze.ts'
 import type { Skill } from '../../run/skill.ts'
 import { isFile } from '../../store/disk.ts'
 import { type FreezeOptions, freezeProject } from '../../store/freeze.ts'
@@ -18,7 +19,7 @@ import { checkDestinations, identifyScope } from './scope.ts'
 
 export interface FrozenTrace extends RunSpec {
   request: TraceRequest
-  /** How to freeze the same files again. */
+  /** How to freeze the same files again after an agent ran. */
   freezing: FreezeOptions & { declared: string[] }
   /** Null for `builtin`. */
   instructions: { skill: Skill; workflow: Workflow } | null
@@ -54,7 +55,14 @@ export async function freezeTrace(
   const declared = [...new Set([...files, ...testDirs])].filter((path) => path !== '')
   const freezing = { declared: [...declared, ...documentsIn(project, ignoredFolders)], omit: junit }
   let fileCount = 0
-  const frozen = await freezeProject(project, transaction, { ...freezing, onFile: () => onFreeze?.(++fileCount) })
+  const refreeze = agent.name === 'builtin' || agent.name === 'none' ? undefined : prepareRefreeze(project)
+  const frozen = await freezeProject(project, transaction, {
+    ...freezing,
+    onFile(path, entry, stat) {
+      refreeze?.remember(path, entry, stat)
+      onFreeze?.(++fileCount)
+    },
+  })
   for (const path of files) {
     if (!isFile(project.store.host.disk.lstat(`${project.root}/${path}`))) continue
     const entry = findEntry(transaction.objects, frozen.tree, path)
@@ -91,7 +99,7 @@ export async function freezeTrace(
     key,
     request,
     input: frozen.tree,
-    freezing,
+    freezing: { ...freezing, ...refreeze?.again },
     instructions: agent.name === 'builtin' ? null : loaded,
     masker,
   }

@@ -44,7 +44,7 @@ export function guardProject(run: OpenRun, survey: Survey, freezing: FreezeOptio
       !isCode(path) &&
       (outputs.has(path) || path.endsWith('.log') || (before ? before.sizeBytes === 0 : !wouldBeRead(path)))
     const scratch = new Scratch(run.transaction.objects)
-    const { tree } = await freezeProject(project, scratch, { ...freezing, distrustCache: true })
+    const { tree } = await freezeProject(project, scratch, freezing)
     const changes = new Map<string, string>()
     for (const [path, before] of stats) {
       const now = statOf(path)

@@ -26,3 +26,14 @@ test('puts back the published reports that a failing agent removed', async () =>
   assert.equal(Object.keys(before).length, 3)
   assert.deepEqual(reportsIn(root), before)
 })
+
+test('rejects an edit that keeps the size and the mtime, and accepts one that was taken back', async () => {
+  const editing = (last) => {
+    const script = `const { mtime } = fs.statSync('lib.js')
+      for (const text of ['two', '${last}']) fs.writeFileSync('lib.js', text)
+      fs.utimesSync('lib.js', mtime, mtime)`
+    return traceIn(tempRepository({ ...UNLABELLED, 'lib.js': 'one' }), agent(HONEST, { script }).options)
+  }
+  await assert.rejects(editing('six'), { message: /during the run: lib\.js \(modified\)/ })
+  assert.equal(gateOf(await editing('one'))[0], 'PASS')
+})
