@@ -4,7 +4,6 @@ import { shortId } from '../store/link.ts'
 import type { SourceCount } from '../store/outbound/closure.ts'
 import { isRevoked } from '../store/publication.ts'
 import { resolveRev } from '../store/revs.ts'
-import { tuneForFrames } from './engine-tuning.ts'
 import { ALLOW_OPTION, noteOutput, outputPath } from './sharing-options.ts'
 import { storeCommand } from './store-command.ts'
 import { cyan, formatSize, oneLine, plural } from './text.ts'
@@ -24,7 +23,6 @@ export default storeCommand({
   async run({ flags, positionals, openProject, cwd, terminal }) {
     if (!flags.output === !flags.git)
       throw new TeaError('USAGE', 'Say where the runs go.', { hint: 'Pass either -o FILE or --git DIR.' })
-    tuneForFrames()
     const project = await openProject()
     const runs = await Promise.all(positionals.map((rev) => resolveRev(project, rev)))
     const options = {

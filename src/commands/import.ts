@@ -2,7 +2,6 @@ import { resolve } from 'node:path'
 import { recoverBeforeWriting } from '../run/recovery.ts'
 import { importBundle } from '../store/bundle/import.ts'
 import { shortId } from '../store/link.ts'
-import { tuneForFrames } from './engine-tuning.ts'
 import { readKey, TRUST_OPTION } from './sharing-options.ts'
 import { storeCommand } from './store-command.ts'
 import { cyan, indent, plural, verdictWord } from './text.ts'
@@ -18,7 +17,6 @@ export default storeCommand({
   examples: ['import evidence.car', 'import evidence.car --trust ci.key.pub'],
   async run({ flags, positionals: [file = ''], openProject, cwd }) {
     const trust = flags.trust.map((path) => readKey('public', cwd, path))
-    tuneForFrames()
     const project = await openProject({ writes: true })
     await recoverBeforeWriting(project)
     const imported = await importBundle(project, resolve(cwd, file), { trust })

@@ -1,7 +1,6 @@
 import { recoverBeforeWriting } from '../run/recovery.ts'
 import { push } from '../store/remote/push.ts'
 import { resolveRev } from '../store/revs.ts'
-import { tuneForFrames } from './engine-tuning.ts'
 import { conflictDiagnostic, moveLine, purgeLine, REMOTE_OPTIONS, remoteOf, transferText } from './remote-options.ts'
 import { ALLOW_OPTION, noteOutput } from './sharing-options.ts'
 import { storeCommand } from './store-command.ts'
@@ -21,7 +20,6 @@ export default storeCommand({
   },
   examples: ['push s3://team-evidence/app', 'push /mnt/share/evidence latest'],
   async run({ flags, positionals: [url = '', ...revs], openProject, cwd, terminal }) {
-    tuneForFrames()
     const project = await openProject({ writes: true })
     await recoverBeforeWriting(project)
     const pushed = await push(project, {
