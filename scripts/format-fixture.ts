@@ -1,4 +1,4 @@
-// Makes test/fixtures/format-N: a small store and a signed bundle with every kind of run. Run it once for a new format
+// Makes test/fixtures/format-N: a small store and a signed bundle with every kind of run, and their ends. Run it once for a new format
 // version, from an installed copy in a neutral folder, since prompts name the folders they were made in.
 import { execFileSync, spawnSync } from 'node:child_process'
 import { copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
@@ -49,8 +49,16 @@ const test = {
 }
 write('plan.json', JSON.stringify({ schemaVersion: 1, operations: [test] }))
 tea('tavo change --from-json plan.json')
+write(
+  '.github/workflows/idle.yml',
+  'on: push\njobs:\n  idle:\n    runs-on: ubuntu-latest\n    steps:\n      - run: npm test || true\n',
+)
+tea('framework --agent builtin --scope ci --operation validate --input .github/workflows/idle.yml')
+tea('framework --agent custom --agent-cmd false --scope both --retries 0', 3)
+rmSync(join(cwd, '.github'), { recursive: true })
 tea('framework --agent builtin --scope both')
-tea('run --junit junit.xml -- node --test --test-reporter=junit --test-reporter-destination=junit.xml')
+const runTests = 'run --junit junit.xml -- node --test --test-reporter=junit --test-reporter-destination=junit.xml'
+tea(runTests)
 
 write(
   '../agent.cjs',
@@ -62,6 +70,18 @@ write(
 )
 tea(`${trace} custom --agent-cmd false --retries 0`, 3)
 tea(`${trace} custom --agent-cmd node --agent-arg ../agent.cjs`)
+
+// On other files: a test that fails, a failure that no test accounts for, and a run that is killed.
+write('tests/broken.test.js', "import { it } from 'node:test'\nit('is broken', () => Promise.reject('broken'))\n")
+tea(runTests, 1)
+rmSync(join(cwd, 'tests/broken.test.js'))
+write('notes.txt', 'Another tree.\n')
+tea('run -- false', 1)
+tea(`${trace} builtin`)
+const waiting = [executable, 'run', '--', 'node', '-e', 'setTimeout(() => {}, 60_000)']
+spawnSync(process.execPath, waiting, { cwd, env, timeout: 3000, killSignal: 'SIGKILL' })
+tea('recover')
+rmSync(join(cwd, 'notes.txt'))
 tea(`${trace} builtin`)
 
 // A stand-in for the framework's own command line, whose builds are recorded.
@@ -69,6 +89,8 @@ write('tavo.config.ts', 'export default {}\n')
 write('node_modules/@tavojs/cli/package.json', '{"name": "@tavojs/cli", "version": "0.0.0", "bin": {"tavo": "cli.js"}}')
 write('node_modules/@tavojs/cli/cli.js', 'console.log("Built.")\n')
 tea('tavo build')
+write('node_modules/@tavojs/cli/cli.js', 'process.exitCode = 1\n')
+tea('tavo build', 1)
 
 const runs: { id: string; kind: string; status: string; outcome: string | null }[] = JSON.parse(tea('log --json')).data
   .runs

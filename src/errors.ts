@@ -52,7 +52,7 @@ const SYSTEM_HINTS: Record<string, string> = {
   EDQUOT: 'Free some disk space, then run the command again.',
   EACCES: 'Check the owner and permissions of that path.',
   EPERM: 'Check the owner and permissions of that path.',
-  EROFS: 'That disk is read-only. Work on a writable copy, or name another store with --store.',
+  EROFS: 'That disk is read-only. Choose a writable place; for the store, --store names one.',
   ENOENT: 'Check the path.',
   ENOTDIR: 'Check the path: a part of it is a file.',
   EISDIR: 'Name a file, not a folder.',

@@ -28,6 +28,7 @@ for (const version of [1]) {
       recorded,
     )
     assert.deepEqual(new Set(runs.map(({ kind }) => kind)), new Set(RUN_KINDS))
+    assert.deepEqual(new Set(runs.map(({ status }) => status)), new Set(['completed', 'failed', 'interrupted']))
 
     const oldest = await replay(objects, runs.pop())
     assert.deepEqual(
