@@ -34,6 +34,10 @@ export interface FreezeOptions {
   known?: () => KnownEntry
   /** Called for each file, link and nested repository that is not `known`, for checks that compare with state held in memory. */
   onFile?: (path: string, entry: Entry, stat: FileStat) => void
+  /** Called for each folder's tree, after its entries. */
+  onFolder?: (path: string, entry: DirectoryEntry, entryCount: number) => void
+  /** The tree that `onFolder` got. It is kept if all of the folder's entries are `known`, and they are as many. */
+  knownFolder?: (path: string) => { entry: DirectoryEntry; entryCount: number } | undefined
   onProgress?: ((fileCount: number) => void) | undefined
 }
 
@@ -151,6 +155,7 @@ class Freezer {
         const isTwin = isAmong(this.#twins, stat)
         entry = isTwin ? WITHHELD : (this.#freezeSmall(path, stat) ?? (await this.#freezeOther(path, stat)))
         if (!entry) continue
+        isUnchanged = false
         this.#options.onFile?.(path, entry, stat)
         // Whether it is a twin depends on another name, which the cache does not watch.
         // A masked copy has another size than its file.
@@ -158,17 +163,30 @@ class Freezer {
       }
       tree.set(name, entry)
       entryCount++
-      isUnchanged = false
       this.#count(folder, name, entry.kind === 'withheld')
       if (this.#writer.needsDrain) await this.#writer.drain()
     }
     if (entryCount === 0) return undefined
-    const kept = cached && isUnchanged ? cache.keepFolder(cached, entryCount) : undefined
-    if (kept) return { entry: kept, isUnchanged: true }
+    const kept = isUnchanged ? this.#keptFolder(folder, entryCount) : undefined
+    const entry = kept ?? this.#putFolder(folder, tree, entryCount, seen)
+    this.#options.onFolder?.(folder, entry, entryCount)
+    return { entry, isUnchanged: kept !== undefined }
+  }
+
+  /** The tree of a folder whose entries are all unchanged, if it has lost none. */
+  #keptFolder(folder: string, entryCount: number): DirectoryEntry | undefined {
+    const cached = this.#cache.folder(folder)
+    if (cached) return this.#cache.keepFolder(cached, entryCount)
+    const known = this.#options.knownFolder?.(folder)
+    return known?.entryCount === entryCount ? known.entry : undefined
+  }
+
+  #putFolder(folder: string, tree: Tree, entryCount: number, seen: SeenFile[]): DirectoryEntry {
+    const cache = this.#cache
     for (const row of seen) if (typeof row === 'number') tree.set(cache.nameOf(row), cache.entryOf(row))
     const entry = putTree(this.#writer, tree)
-    cache.noteFolder(folder, entry, entryCount, seen)
-    return { entry, isUnchanged: false }
+    if (!this.#known) cache.noteFolder(folder, entry, entryCount, seen)
+    return entry
   }
 
   #count(folder: string, name: string, isWithheld: boolean): void {

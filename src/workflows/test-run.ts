@@ -64,7 +64,7 @@ export async function runTests(project: Project, options: TestRunOptions): Promi
   return withRun(
     project,
     async (transaction) => {
-      const { tree: input, withheld } = await freezeProject(project, transaction, { omit: earlier, onFile: remember })
+      const { tree: input, withheld } = await freezeProject(project, transaction, { ...remember, omit: earlier })
       const masker = projectMasker(project, { withheld, args: options.argv })
       const { argv, timeoutMs = null } = options
       const request: TestRunRequest = masker.json({ argv, folder, junit: junit.map(({ shown }) => shown), timeoutMs })

@@ -94,7 +94,7 @@ test('each of several later freezes compares with the first, and sees a nested r
   for (let index = 0; index < NEWER_FILES; index++) fs.chmodSync(`${project.root}/newer/${index}`, 0o644)
   const { remember, again } = prepareRefreeze(project)
   const scratch = new Scratch(project.store.objects)
-  const before = await freezeProject(project, scratch, { onFile: remember })
+  const before = await freezeProject(project, scratch, remember)
   const changed = async () => {
     const { tree } = await freezeProject(project, scratch, again)
     return Array.from(diffTrees(scratch.objects, before.tree, tree), ({ path }) => path)
@@ -146,9 +146,15 @@ test('an edit that a forged stat cache hides is reported as a change, and the ca
   assert.deepEqual(await changedBy(project, 'true'), [])
 })
 
-test('a stat cache whose files and folders disagree is reported as a change, however old the files', async () => {
-  const project = await agedProject({ 'src/code': 'real' })
-  await snapshot(project)
-  poison(project, 'real', '')
-  assert.deepEqual(await changedBy(project, 'true'), ['src/code'])
+test('an old folder that only lost a file, to removal or to an ignore rule, is not taken as unchanged', async () => {
+  const project = await agedProject({
+    'a/b/gone': '1',
+    'a/b/kept': '2',
+    'c/hidden': '3',
+    'c/kept': '4',
+    'd/e/only': '5',
+    'd/kept': '6',
+  })
+  const script = 'rm a/b/gone d/e/only; echo hidden >> .git/info/exclude'
+  assert.deepEqual(await changedBy(project, script), ['a/b/gone', 'c/hidden', 'd/e/only'])
 })

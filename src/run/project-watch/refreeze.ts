@@ -3,7 +3,7 @@ import type { FileStat } from '../../store/disk.ts'
 import type { FreezeOptions } from '../../store/freeze.ts'
 import type { Project } from '../../store/project.ts'
 import { dropStatCaches } from '../../store/stat-cache-guard.ts'
-import type { Entry } from '../../store/tree.ts'
+import type { DirectoryEntry, Entry } from '../../store/tree.ts'
 import { findTouched, isSameStat } from './seen-files.ts'
 
 /** How much is read again although it looks untouched. Opening a file counts as `BYTES_PER_FILE`. */
@@ -13,19 +13,24 @@ const BYTES_PER_FILE = 16 << 10
 type Files = Map<string, { entry: Entry; stat: FileStat }>
 
 export interface Refreeze {
-  /** The `onFile` of the freeze before a command or agent. */
-  remember: NonNullable<FreezeOptions['onFile']>
+  /** Options for the freeze before a command or agent. */
+  remember: Required<Pick<FreezeOptions, 'onFile' | 'onFolder'>>
   /** Options for any number of freezes after it, which then read only what may have changed, and no cache. */
-  again: Pick<FreezeOptions, 'known' | 'onFile'>
+  again: Pick<FreezeOptions, 'known' | 'knownFolder' | 'onFile'>
 }
 
 /** Call it before the first freeze. */
 export function prepareRefreeze(project: Project): Refreeze {
   const startedMs = project.store.host.now().getTime()
   const files: Files = new Map()
+  const folders = new Map<string, { entry: DirectoryEntry; entryCount: number }>()
   return {
-    remember: (path, entry, stat) => files.set(path, { entry, stat }),
+    remember: {
+      onFile: (path, entry, stat) => files.set(path, { entry, stat }),
+      onFolder: (path, entry, entryCount) => folders.set(path, { entry, entryCount }),
+    },
     again: {
+      knownFolder: (path) => folders.get(path),
       known() {
         const doubted = findTouched(project, { startedMs, files })
         for (const path of lastWritten(files)) doubted.add(path)

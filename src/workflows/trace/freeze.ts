@@ -58,8 +58,9 @@ export async function freezeTrace(
   const refreeze = agent.name === 'builtin' || agent.name === 'none' ? undefined : prepareRefreeze(project)
   const frozen = await freezeProject(project, transaction, {
     ...freezing,
+    ...refreeze?.remember,
     onFile(path, entry, stat) {
-      refreeze?.remember(path, entry, stat)
+      refreeze?.remember.onFile(path, entry, stat)
       onFreeze?.(++fileCount)
     },
   })
