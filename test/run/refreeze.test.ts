@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
 import { join, relative } from 'node:path'
 import { test } from 'node:test'
@@ -16,7 +18,7 @@ import { diffTrees } from '../../src/store/tree-diff.ts'
 import { readTestRunFacts } from '../../src/verify/junit/recorded.ts'
 import { snapshot } from '../../src/workflows/snapshot.ts'
 import { runTests } from '../../src/workflows/test-run.ts'
-import { git, open, tea, tempFolder, writeFiles } from '../support/project.ts'
+import { env, executable, git, open, tempFolder, writeFiles } from '../support/project.ts'
 
 const TICK_MS = 20
 /** More than a spot check reads. */
@@ -120,15 +122,17 @@ test('a stat cache that a command wrote does not outlive its run, and one that i
     assert.equal(readTreeFile(project.store.objects, tree, 'code').toString(), 'real')
 })
 
-test('a stat cache is not believed after a command killed its run', async () => {
+test('a stat cache is not believed after its run was killed', async () => {
   const project = await agedProject({ code: 'real', other: 'fake' })
   await snapshot(project)
   const file = poison(project, 'real', 'fake')
   const forged = join(tempFolder(), 'forged')
   fs.renameSync(file, forged)
-  // The command's parent is the guard, whose parent is tea.
-  const script = `cat '${forged}' > '${file}'; kill -9 $(ps -o ppid= -p $PPID); sleep 5`
-  assert.equal(tea(project.root, ['run', '--', 'sh', '-c', script]).status, null)
+  const script = `cat '${forged}' > '${file}'; echo written; sleep 5`
+  const cli = spawn(process.execPath, [executable('tea'), 'run', '--', 'sh', '-c', script], { cwd: project.root, env })
+  await once(cli.stdout, 'data')
+  cli.kill('SIGKILL')
+  await once(cli, 'exit')
   writeFiles(project.root, { added: '' })
   project.store.refresh()
   const { tree } = await snapshot(project)
