@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { bestEffort, randomName, writeAt } from './disk-files.ts'
-import { encodeFrame, type Frame, type ListedObject, MAX_FRAME_OBJECTS, readFrame } from './frame.ts'
+import { encodeFrame, type Frame, type ListedObject, MAX_FRAME_OBJECTS } from './frame.ts'
+import { FrameCache } from './frame-cache.ts'
 import type { Host } from './host.ts'
 import type { Hash } from './link.ts'
 import { type Copy, type ObjectSource, PACK_HEADER } from './pack.ts'
@@ -37,6 +38,7 @@ export class PackWriter implements ObjectSource {
   readonly #host: Host
   readonly #folder: string
   readonly #compression: Compression
+  readonly #cache: FrameCache
   /** Here `frame` counts frames; it becomes a position when the index is written. */
   readonly #locations = new Map<Hash, Location>()
   readonly #frames: PendingFrame[] = []
@@ -47,13 +49,14 @@ export class PackWriter implements ObjectSource {
   #listed: ListedObject[] = []
   #file: number | undefined
   #position = PACK_HEADER.length
-  #lastRead: { frame: PendingFrame; plain: Buffer | undefined } | undefined
 
-  constructor(host: Host, folder: string, compression: Compression = FAST) {
+  /** With the store's `cache`, a frame that is read back now need not be inflated again once the pack is finished. */
+  constructor(host: Host, folder: string, compression: Compression = FAST, cache = new FrameCache()) {
     this.name = newPackName(host)
     this.#host = host
     this.#folder = folder
     this.#compression = compression
+    this.#cache = cache
     this.#open = Buffer.allocUnsafe(compression.frameBytes)
   }
 
@@ -194,7 +197,7 @@ export class PackWriter implements ObjectSource {
   *#chunks(location: Location): Generator<Buffer> {
     let { frame, offset, sizeBytes: left } = location
     for (; left > 0; frame++, offset = 0) {
-      const chunk = this.#plain(this.#frames[frame])?.subarray(offset, offset + left)
+      const chunk = this.#plain(this.#frames[frame], offset, left)?.subarray(offset, offset + left)
       if (!chunk) return
       left -= chunk.length
       // A copy, because frame buffers are used again.
@@ -202,12 +205,10 @@ export class PackWriter implements ObjectSource {
     }
   }
 
-  #plain(frame: PendingFrame | undefined): Buffer | undefined {
+  #plain(frame: PendingFrame | undefined, offset: number, leftBytes: number): Buffer | undefined {
     if (!frame) return this.#open
     if (frame.plain) return frame.plain
-    if (this.#lastRead?.frame !== frame) {
-      this.#lastRead = { frame, plain: readFrame(this.#host.disk, this.#openFile(), frame.position)?.plain() }
-    }
-    return this.#lastRead.plain
+    const pack = { name: this.name, file: this.#openFile() }
+    return this.#cache.inflate(this.#host.disk, pack, frame.position, offset, leftBytes)?.plain
   }
 }

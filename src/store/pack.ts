@@ -1,6 +1,7 @@
 import { indexBy } from '../maps.ts'
 import type { Disk } from './disk.ts'
-import { MAX_FRAME_BYTES, readFrame, seekFrame } from './frame.ts'
+import { readFrame, seekFrame } from './frame.ts'
+import type { FrameCache } from './frame-cache.ts'
 import type { Hash } from './link.ts'
 import { type Location, PackIndex } from './pack-index.ts'
 import { type SweptFrame, sweepPack } from './pack-sweep.ts'
@@ -17,34 +18,6 @@ export interface Copy {
 
 export interface ObjectSource {
   copies(hash: Hash): Copy[]
-}
-
-interface InflatedFrame {
-  plain: Buffer
-  sizeBytes: number
-}
-
-/** The most recently used frames of all packs, since neighbours in a tree are neighbours in a pack. */
-export class FrameCache {
-  static readonly #LIMIT_BYTES = 48 << 20
-  readonly #frames = new Map<string, InflatedFrame>()
-  #heldBytes = 0
-
-  get(key: string): InflatedFrame | undefined {
-    const frame = this.#frames.get(key)
-    if (frame && this.#frames.delete(key)) this.#frames.set(key, frame)
-    return frame
-  }
-
-  set(key: string, frame: InflatedFrame): void {
-    this.#frames.set(key, frame)
-    this.#heldBytes += frame.plain.length
-    for (const [oldKey, old] of this.#frames) {
-      if (this.#heldBytes <= FrameCache.#LIMIT_BYTES) break
-      this.#frames.delete(oldKey)
-      this.#heldBytes -= old.plain.length
-    }
-  }
 }
 
 /** An open, finished pack. It stays readable after a merge removes its name, because the file is held open. */
@@ -89,7 +62,7 @@ export class Pack implements ObjectSource {
   *chunks(location: Location): Generator<Buffer> {
     let { frame: position, offset, sizeBytes: left } = location
     while (left > 0) {
-      const frame = this.#inflate(position, offset === 0 && left > MAX_FRAME_BYTES)
+      const frame = this.#cache.inflate(this.#disk, this, position, offset, left)
       if (!frame) return
       const chunk = frame.plain.subarray(offset, offset + left)
       yield chunk
@@ -134,18 +107,6 @@ export class Pack implements ObjectSource {
   #scannedByHash(): Map<Hash, Location[]> {
     this.#scanned ??= indexBy(this.scan(), ({ hash }) => [hash])
     return this.#scanned
-  }
-
-  #inflate(position: number, isPassingThrough: boolean): InflatedFrame | undefined {
-    const key = `${position}:${this.name}`
-    const cached = this.#cache.get(key)
-    if (cached) return cached
-    const frame = readFrame(this.#disk, this.file, position)
-    const plain = frame?.plain()
-    if (!frame || !plain) return undefined
-    const inflated = { plain, sizeBytes: frame.sizeBytes }
-    if (!isPassingThrough) this.#cache.set(key, inflated)
-    return inflated
   }
 }
 

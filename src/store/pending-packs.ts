@@ -81,7 +81,7 @@ export class PendingPacks {
   }
 
   #newWriter(): PackWriter {
-    return new PackWriter(this.#store.host, this.#store.packFolder, this.#compression)
+    return new PackWriter(this.#store.host, this.#store.packFolder, this.#compression, this.#store.frames)
   }
 
   #writeNodes(): void {

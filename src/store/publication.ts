@@ -158,8 +158,7 @@ async function planReports(project: Project, transaction: Transaction, run: Run,
       named.split('/').at(-1) ?? '',
     )
     assertChangeable(project, path)
-    // What was just made is checked as it is staged.
-    if (content && !transaction.isWriting(content.hash)) objects.verify(content)
+    if (content) objects.verify(content)
     const before = await captureFile(project, transaction, path)
     const after = content && { content, mode: before && isFile(before) ? before.mode : newFileMode() }
     if (!isInState(project, path, after)) changes.push({ path, before, after })

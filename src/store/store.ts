@@ -1,9 +1,10 @@
 import { TeaError } from '../errors.ts'
 import { bestEffort, listIfPresent, makeFolders, readFileIfPresent, replaceFile, unless } from './disk-files.ts'
+import { FrameCache } from './frame-cache.ts'
 import { type Host, realHost } from './host.ts'
 import type { ObjectReader } from './objects.ts'
 import { type LogEntry, OperationLog } from './operation-log.ts'
-import { FrameCache, Pack } from './pack.ts'
+import { Pack } from './pack.ts'
 import { State } from './state.ts'
 
 export const FORMAT_VERSION = 1
@@ -15,7 +16,7 @@ export class Store {
   readonly log: OperationLog
   readonly packFolder: string
   readonly #packs = new Map<string, Pack>()
-  readonly #frames = new FrameCache()
+  readonly frames = new FrameCache()
   #state: State | undefined
   #live: { state: State; packs: Pack[] } | undefined
   #exists: boolean
@@ -72,7 +73,7 @@ export class Store {
 
   /** Opens a pack that no operation names yet. The caller closes it. */
   openPack(name: string): Pack {
-    return new Pack(this.host.disk, this.packFolder, name, this.#frames)
+    return new Pack(this.host.disk, this.packFolder, name, this.frames)
   }
 
   /** Keeps replaced packs open until the returned function is called, so a writer can save what `gc` dropped. */

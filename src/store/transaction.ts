@@ -71,11 +71,6 @@ export class Transaction implements ObjectWriter {
     return this.#packs.writer.drain()
   }
 
-  /** Whether the object is in the pack being filled. */
-  isWriting(hash: Hash): boolean {
-    return this.#packs.writer.has(hash)
-  }
-
   /** Keeps what follows apart from what went before: records can then be read, and survive, without the files. */
   endFrame(): void {
     this.#packs.writer.endFrame()
@@ -115,7 +110,7 @@ export class Transaction implements ObjectWriter {
 
   /** Writes bytes that are known to have this hash, even if the store has them. */
   async write(hash: Hash, chunks: Iterable<Uint8Array>): Promise<void> {
-    if (!this.isWriting(hash)) await this.#packs.writer.addChunks(chunks, () => hash)
+    if (!this.#packs.writer.has(hash)) await this.#packs.writer.addChunks(chunks, () => hash)
   }
 
   /** Writes checked frames as they are; see `PackWriter.addFrames`. */
@@ -197,7 +192,7 @@ export class Transaction implements ObjectWriter {
   }
 
   #needs(hash: Hash): boolean {
-    if (this.isWriting(hash) || isBarred(this.store.state, hash)) return false
+    if (this.#packs.writer.has(hash) || isBarred(this.store.state, hash)) return false
     return !this.#live.has(hash)
   }
 

@@ -7,8 +7,6 @@ import { remoteDamaged } from './damage.ts'
 import type { Gaps, RemoteRun } from './records.ts'
 import type { RemoteObjects } from './remote-objects.ts'
 
-const ONE_FRAME_BYTES = 1 << 20
-
 /**
  * Copies what these runs link and the store lacks, and says what that was. Every object is hashed and every link followed. `records` must
  * include each run that one of them uses and the store lacks. Purged files stay out; absent ones are taken if they
@@ -35,9 +33,6 @@ export async function pullObjects(
     await remote.readMany(unwritten, ({ hash }, chunks) => transaction.write(hash, chunks))
     transaction.endFrame()
   }
-  // The checks below jump between nodes, and only a finished pack keeps more than one frame inflated.
-  const nodeBytes = nodes.reduce((sum, { hash }) => sum + (objects.sizeOf(hash) ?? 0), 0)
-  if (nodeBytes > ONE_FRAME_BYTES) await transaction.startPack()
 
   const measured = new Set<Hash>()
   const runs = Array.from(records.keys(), (id) => {
