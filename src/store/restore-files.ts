@@ -1,17 +1,15 @@
-import { availableParallelism } from 'node:os'
 import { type ErrorKind, TeaError } from '../errors.ts'
-import { packageRoot } from '../package-root.ts'
 import type { Disk } from './disk.ts'
 import { createFile } from './disk-files.ts'
 import { type Hash, Link } from './link.ts'
 import type { ObjectReader } from './objects.ts'
+import { MAX_THREADS, startThread, threadCount } from './threads.ts'
 import type { EntryKind } from './tree.ts'
 
 /** Creating a file takes about as long as writing this many bytes. */
 const BYTES_PER_FILE = 12 << 10
 /** Below this much work a thread, starting it costs more than it saves. */
 const BYTES_PER_THREAD = 200 << 20
-const MAX_THREADS = 4
 
 /** One object, and the places where it goes. */
 export interface RestoredContent {
@@ -97,7 +95,7 @@ export function writeShare(
 function divide(contents: RestoredContent[]): RestoredContent[][] {
   const workOf = ({ sizeBytes, copies }: RestoredContent) => (sizeBytes + BYTES_PER_FILE) * copies.length
   const total = contents.reduce((sum, content) => sum + workOf(content), 0)
-  const count = Math.max(1, Math.min(availableParallelism(), MAX_THREADS, Math.floor(total / BYTES_PER_THREAD)))
+  const count = threadCount(total / BYTES_PER_THREAD)
   const shares = Array.from({ length: count }, (): RestoredContent[] => [])
   let done = 0
   for (const content of contents) {
@@ -108,9 +106,8 @@ function divide(contents: RestoredContent[]): RestoredContent[][] {
 }
 
 function writeOnThread(workerData: WriteJob): Promise<void> {
-  const { Worker } = process.getBuiltinModule('node:worker_threads')
   return new Promise((resolve, reject) => {
-    new Worker(`${packageRoot}dist/restore-files.js`, { workerData, execArgv: [] })
+    startThread('restore-files', workerData)
       .on('message', (failure: WriteFailure | null) =>
         failure ? reject(new TeaError(failure.code, failure.message, failure)) : resolve(),
       )

@@ -37,7 +37,7 @@ export class StatCache {
   readonly #name: string
   readonly #epoch: number
   readonly #startMs: number
-  readonly #old: Columns = { names: '', hashes: Buffer.alloc(0), fields: new Float64Array() }
+  #old: Columns = { names: '', hashes: Buffer.alloc(0), fields: new Float64Array() }
   readonly #folders = new Map<string, CachedFolder>()
   #names: string[] = []
   #isUnchanged: Uint8Array = new Uint8Array()
@@ -51,15 +51,11 @@ export class StatCache {
     this.#name = `stat-${VERSION}-${sha256(project.root + process.versions.v8).slice(0, 16)}`
     this.#epoch = store.state.epoch
     this.#startMs = store.host.now().getTime()
-    const bytes = readCache(store, this.#name)
-    const old: (Columns & { epoch: number; root: Hash }) | undefined = bytes && deserialize(bytes)
-    // If the store has the root and has dropped nothing since, it has every other row's object too.
-    if (old?.epoch !== this.#epoch || !store.objects.has(old.root)) return
-    if (store.packs().filter((pack) => pack.index).length === store.state.packs.length) this.#old = old
   }
 
   /** Begins to compare every row with the disk. Nothing counts as unchanged until the returned function has finished that. */
   startSweep(): () => void {
+    this.#load()
     const job = startSweep(this.#project, this.#old)
     return () => {
       const names = job.fields.length > 0 ? job.names.split('\0') : []
@@ -155,6 +151,16 @@ export class StatCache {
     const names = folders.map((folder) => folder.names).join('\0')
     const hashes = Buffer.concat(folders.map((folder) => folder.hashes))
     writeCache(this.#project.store, this.#name, serialize({ epoch: this.#epoch, root, names, hashes, fields }))
+  }
+
+  /** Only a sweep needs the old rows, and a freeze from memory makes none. */
+  #load(): void {
+    const { store } = this.#project
+    const bytes = readCache(store, this.#name)
+    const old: (Columns & { epoch: number; root: Hash }) | undefined = bytes && deserialize(bytes)
+    // If the store has the root and has dropped nothing since, it has every other row's object too.
+    if (old?.epoch !== this.#epoch || !store.objects.has(old.root)) return
+    if (store.packs().filter((pack) => pack.index).length === store.state.packs.length) this.#old = old
   }
 
   /** An edit within the same tick of the file system's clock would leave every field as it is. */

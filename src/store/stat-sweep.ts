@@ -1,14 +1,12 @@
-import { availableParallelism } from 'node:os'
-import { packageRoot } from '../package-root.ts'
 import { type Disk, type FileStat, isFolder, realDisk } from './disk.ts'
 import type { Project } from './project.ts'
+import { startThread, threadCount } from './threads.ts'
 
 export const FIELD_COUNT = 7
 const MODE = 4
 const BATCH_ROWS = 256
 /** Below this many rows a thread, starting it costs more than it saves. */
 const ROWS_PER_THREAD = 12_000
-const MAX_THREADS = 4
 
 export function fieldsOf({ size, ino, mtimeMs, ctimeMs, mode, dev, nlink }: FileStat): number[] {
   return [size, ino, mtimeMs, ctimeMs, mode, dev, nlink]
@@ -51,11 +49,12 @@ export function startSweep(project: Project, { names, fields }: Rows): SweepJob 
     isUnchanged: new Uint8Array(new SharedArrayBuffer(rowCount)),
   }
   const isReal = project.store.host.disk.lstat === realDisk.lstat
-  const threads = isReal ? Math.min(availableParallelism(), MAX_THREADS, rowCount / ROWS_PER_THREAD) : 1
+  const threads = isReal ? threadCount(rowCount / ROWS_PER_THREAD) : 1
   for (let count = 2; count <= threads; count++) {
-    const { Worker } = process.getBuiltinModule('node:worker_threads')
     const workerData = { ...job, fields: fields.slice() }
-    new Worker(`${packageRoot}dist/stat-sweep.js`, { workerData, execArgv: [] }).on('error', () => {}).unref()
+    startThread('stat-sweep', workerData)
+      .on('error', () => {})
+      .unref()
   }
   return job
 }

@@ -1,5 +1,4 @@
 import type { FileStat } from '../../store/disk.ts'
-import { unless } from '../../store/disk-files.ts'
 import type { Project } from '../../store/project.ts'
 import type { Entry } from '../../store/tree.ts'
 
@@ -30,5 +29,5 @@ export function isSameStat(old: Partial<FileStat>, now: FileStat): boolean {
 }
 
 export function statIn({ root, store }: Project, path: string): FileStat | undefined {
-  return unless(['ENOTDIR'], () => store.host.disk.lstat(`${root}/${path}`))
+  return store.host.disk.lstat(`${root}/${path}`)
 }
