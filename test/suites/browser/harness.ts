@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { after } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { launchChromium } from '../../support/chromium.ts'
+import { startUi } from '../../support/page.ts'
 import { teaJson, tempFolder } from '../../support/project.ts'
 
 const browser = await launchChromium()
@@ -43,4 +44,16 @@ export function idsShown(page) {
 
 export function openTab(page, name) {
   return page.locator('.tabs').getByRole('link', { name }).click()
+}
+
+/** The address of a `tea ui` that stops once the test's pages are closed, so that it cuts off no request of theirs. */
+export async function serve(t, root, args) {
+  const { url, stop } = await startUi(root, args)
+  t.after(async () => {
+    for (const context of browser.contexts()) {
+      for (const page of context.pages()) if (page.url().startsWith(new URL(url).origin)) await page.close()
+    }
+    await stop()
+  })
+  return url
 }

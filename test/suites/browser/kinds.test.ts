@@ -2,10 +2,9 @@ import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { test } from 'node:test'
-import { startUi } from '../../support/page.ts'
 import { env, executable, tea, teaJson, tempRepository } from '../../support/project.ts'
 import { STAND_IN_CLI, tavo, tempApp, under } from '../../support/tavo.ts'
-import { openTab, reportUrl, shows, visit } from './harness.ts'
+import { openTab, reportUrl, serve, shows, visit } from './harness.ts'
 
 test('a change shows its plan, receipt and patch, and is not compared with a whole project', async (t) => {
   const root = tempRepository({ 'private.js': 'const kept = "at home"\n' })
@@ -87,7 +86,6 @@ test('a killed run names its command and claims no verdict', async (t) => {
 })
 
 test('an empty store says how to begin', async (t) => {
-  const ui = await startUi(tempRepository())
-  t.after(ui.stop)
-  await shows(await visit(t, ui.url), 'main', 'No runs yet')
+  const served = await serve(t, tempRepository())
+  await shows(await visit(t, served), 'main', 'No runs yet')
 })

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { startUi } from '../../support/page.ts'
 import { tempRepository } from '../../support/project.ts'
 import { agent, HONEST, STORY, story, testFile, traceIn, UNLABELLED } from '../../support/trace.ts'
-import { idsShown, openTab, reportUrl, shows, visit } from './harness.ts'
+import { idsShown, openTab, reportUrl, serve, shows, visit } from './harness.ts'
 
 const elementCount = (page) => page.locator('main *').count()
 
@@ -36,9 +35,8 @@ test('a 50 MB transcript is shown a page at a time, and searched whole', async (
     const lines = Array.from({ length: 400000 }, (_, index) => 'step ' + (index + 1) + ' ' + 'reading a file '.repeat(7))
     console.log(lines.join('\\n') + '\\n' + '😀'.repeat(1e6) + 'the ' + 'needle\\nthe ' + 'end')`
   await traceIn(root, agent(HONEST, { script }).options)
-  const ui = await startUi(root, ['latest'])
-  t.after(ui.stop)
-  for (const url of [reportUrl(root), ui.url]) {
+  const served = await serve(t, root, ['latest'])
+  for (const url of [reportUrl(root), served]) {
     const page = await visit(t, url)
     await openTab(page, 'Attempts')
     const transcript = page.locator('details:has(summary:has-text("Transcript"))')

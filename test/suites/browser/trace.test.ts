@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { startUi } from '../../support/page.ts'
 import { git, teaJson, tempRepository, writeFiles } from '../../support/project.ts'
 import {
   agent,
@@ -16,7 +15,7 @@ import {
   traceIn,
   UNLABELLED,
 } from '../../support/trace.ts'
-import { idsShown, openTab, reportUrl, shows, visit } from './harness.ts'
+import { idsShown, openTab, reportUrl, serve, shows, visit } from './harness.ts'
 
 const root = tempRepository({
   ...LABELLED,
@@ -105,9 +104,8 @@ test('the keyboard alone reaches the frozen source of a test', async (t) => {
 })
 
 test('tea ui lists history with a chart, and compares two runs', async (t) => {
-  const ui = await startUi(root)
-  t.after(ui.stop)
-  const page = await visit(t, ui.url)
+  const served = await serve(t, root)
+  const page = await visit(t, served)
   await shows(page, '.chart', 'from 67% to 100%')
   assert.deepEqual(await page.locator('.chart circle').evaluateAll((dots) => dots.map((dot) => dot.classList[0])), [
     'bad',
@@ -175,9 +173,8 @@ test('stored markup and control characters are shown as text, and saved exactly'
   const printed = `\ufeff${hostile}\r\n\x1b]0;title\x07 \u202eevil\n`
   const script = `process.stdout.write(${JSON.stringify(printed)})`
   await traceIn(project, agent([full('AC-1', file, hostile, { rationale: hostile })], { script }).options)
-  const ui = await startUi(project, ['latest'])
-  t.after(ui.stop)
-  for (const url of [reportUrl(project), ui.url]) {
+  const served = await serve(t, project, ['latest'])
+  for (const url of [reportUrl(project), served]) {
     const page = await visit(t, url)
     await page.locator('.criteria summary').click()
     for (const place of ['.words', 'dd', '.test strong', '.test .code']) await shows(page, place, hostile)
